@@ -1,0 +1,1 @@
+"""The answer, in closed form. The sampler never imports this package."""

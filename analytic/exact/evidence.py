@@ -1,0 +1,98 @@
+"""Maximise the evidence over alpha and beta, PRML 3.5.
+
+The book's fixed-point iteration (eqs. 3.92, 3.95) stops at local maxima on real data, and runs
+away on noise-free data. For a given ratio alpha / beta the best beta has a closed form, so one
+scan over the ratio finds the global maximum.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from analytic.spec.basis import Basis
+from analytic.spec.reduced import Reduced, Rotated
+from analytic.spec.validation import Array
+
+Status = Literal["converged", "noise-free", "pure noise", "constant t", "too few points"]
+EPS = np.finfo(float).eps
+
+
+@dataclass(frozen=True)
+class EvidenceMaximum:
+    """Unless `status` is "converged", the evidence has no maximum at finite alpha and beta.
+
+    A precision that grows without bound is then inf, and one that is undetermined is nan.
+    """
+
+    alpha: float
+    beta: float
+    log_evidence: float
+    status: Status
+
+
+def misfit_and_occam(data: Rotated, variance: Array) -> tuple[Array, Array]:
+    """2 E(m_N) and (ln|S_N| - ln|S_0|) / 2 at beta = 1, for each prior variance of u.
+
+    `variance` has a row for each candidate; that is beta / alpha for the isotropic prior.
+    """
+    signal = variance * data.d**2
+    return (data.y**2 / (1 + signal)).sum(-1) + data.leftover, -np.log1p(signal).sum(-1) / 2
+
+
+def maximise_evidence(basis: Basis, x: ArrayLike, t: ArrayLike) -> EvidenceMaximum:
+    """The alpha and beta of the isotropic prior under which t is most probable."""
+    x, t = basis.data(x, t)
+    basis.require_overlap(x)
+    N, M = len(t), basis.size
+    if N < 2 or t.min() == t.max():
+        return EvidenceMaximum(np.nan, np.nan, np.nan, "constant t" if N > 1 else "too few points")
+    reduced = Reduced.of(basis, x, t)
+    data = reduced.rotate(np.zeros(M), np.eye(M))
+
+    def profile(log_ratio: Array) -> tuple[Array, Array]:
+        misfit, log_occam = misfit_and_occam(data, np.exp(-log_ratio)[:, None])
+        beta = N / misfit
+        return N / 2 * (np.log(beta / (2 * np.pi)) - 1) + log_occam, beta
+
+    # Directions smaller than the rounding of the columns they combine hold no information.
+    rounding = 4 * EPS * np.sqrt(N) * np.linalg.norm(reduced.T, axis=0)
+    real = data.d > rounding[:M] @ np.abs(data.axes)
+    (flat_evidence,), (flat_beta,) = profile(np.array([np.inf]))
+    pure_noise = EvidenceMaximum(np.inf, float(flat_beta), float(flat_evidence), "pure noise")
+    if not real.any():
+        return pure_noise
+    least_squares = data.y[real] / data.d[real]
+    residual = np.sqrt(data.leftover + (data.y[~real] ** 2).sum())
+    exact_fit = residual <= rounding @ np.append(np.abs(data.axes[:, real] @ least_squares), 1)
+    limit_alpha = float(real.sum() / max((least_squares**2).sum(), np.finfo(float).tiny))
+    if exact_fit and real.sum() < N:
+        return EvidenceMaximum(limit_alpha, np.inf, np.inf, "noise-free")
+    unexplained = 0.0 if exact_fit else residual**2
+    data = Rotated(data.d[real], data.y[real], unexplained, data.axes[:, real])
+
+    # The evidence is flat or falling beyond these ratios.
+    low, high = 2 * np.log([data.d.min(), data.d.max()])
+    if not exact_fit:
+        low = min(low, np.log(limit_alpha * unexplained / N))
+    grid = np.arange(low - 25, high + 25, 0.05)
+    evidence, _ = profile(grid)
+    best = int(evidence.argmax())
+    margin = 1e-9 + 1e3 * EPS * abs(evidence[best])
+    if evidence[best] <= max(flat_evidence, evidence[-1]) + margin:
+        return pure_noise
+    if evidence[best] <= evidence[0] + margin:
+        return EvidenceMaximum(limit_alpha, np.inf, float(evidence[0]), "noise-free")
+
+    # At the maximum, alpha m_N^T m_N equals gamma (eqs. 3.91, 3.92). Bisection on that keeps
+    # every digit, where comparing values on a flat peak would keep half.
+    bracket = grid[[best - 1, best + 1]]
+    for _ in range(50):
+        log_ratio = bracket.mean(keepdims=True)
+        (log_evidence,), (beta,) = profile(log_ratio)
+        ratio = np.exp(log_ratio[0])
+        gamma = (data.d**2 / (ratio + data.d**2)).sum()
+        m_N = data.d * data.y / (ratio + data.d**2)
+        bracket[int(ratio * beta * (m_N @ m_N) > gamma)] = log_ratio[0]
+    return EvidenceMaximum(float(ratio * beta), float(beta), float(log_evidence), "converged")

@@ -1,0 +1,19 @@
+"""The equivalent kernel, PRML 3.3.3."""
+
+from numpy.typing import ArrayLike
+from scipy.linalg import solve_triangular
+
+from analytic.exact.posterior import Posterior
+from analytic.spec.validation import Array
+
+
+def equivalent_kernel(posterior: Posterior, x: ArrayLike, x_prime: ArrayLike) -> Array:
+    """k(x, x') = beta phi(x)^T S_N phi(x'), eq. 3.62, with a row for each x.
+
+    With m_0 = 0 and x' the training inputs, k @ t is the predictive mean (eq. 3.61).
+    """
+    left, right = (
+        solve_triangular(posterior.R, posterior.model.basis(points).T, trans="T")
+        for points in (x, x_prime)
+    )
+    return left.T @ right * (posterior.spread / posterior.noise_variance)

@@ -1,0 +1,215 @@
+"""Basis functions (PRML 3.1). Calling a basis on x gives the design matrix Phi (eq. 3.16)."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import expit
+
+from analytic.spec.validation import (
+    MAX_MAGNITUDE,
+    MAX_ROWS,
+    MAX_WEIGHTS,
+    Array,
+    InputError,
+    freeze,
+    numbers,
+    positive,
+    scalar,
+    vector,
+    whole,
+)
+
+# exp(-300) is 5e-131. Streamed passes stop there: products of smaller values are subnormal,
+# which processors handle many times more slowly, and no sum can tell them from zero.
+STREAMING_FLOOR = -300.0
+
+
+class Basis(ABC):
+    @property
+    @abstractmethod
+    def size(self) -> int:
+        """M, the number of weights."""
+
+    @abstractmethod
+    def fill(self, x: Array, out: Array, floor: float = STREAMING_FLOOR) -> None:
+        """Write Phi^T, shape (M, N), into `out`, for x that `inputs` has checked."""
+
+    def __call__(self, x: ArrayLike) -> Array:
+        x = self.inputs(x)
+        Phi_T = np.empty((self.size, len(x)))
+        self.fill(x, Phi_T, floor=-np.inf)
+        return Phi_T.T
+
+    def inputs(self, x: ArrayLike) -> Array:
+        """x as an array with one row for each point."""
+        return vector("x", x)
+
+    def data(self, x: ArrayLike, t: ArrayLike) -> tuple[Array, Array]:
+        x, t = self.inputs(x), vector("t", t)
+        if len(x) != len(t):
+            raise InputError(f"x and t differ in length: x has {len(x)} rows and t has {len(t)}")
+        whole("the number of rows", len(t), 0, MAX_ROWS)
+        return x, t
+
+    def require_overlap(self, x: Array) -> None:  # noqa: B027 (only local bases can miss)
+        """Refuse data on which every basis function is flat."""
+
+
+@dataclass(frozen=True, eq=False)
+class LocalBasis(Basis):
+    """Functions of (x - mu_j) / s, after the optional constant and the optional trend.
+
+    `trend=(origin, scale)` adds the column (x - origin) / scale. `span=(low, high)` refuses
+    x outside it, where the functions die away and the band would narrow for no good reason.
+    """
+
+    centres: Array
+    width: float
+    bias: bool = False
+    trend: tuple[float, float] | None = None
+    span: tuple[float, float] | None = None
+
+    def __post_init__(self) -> None:
+        freeze(self, centres=vector("centres", self.centres), bias=bool(self.bias))
+        freeze(self, width=positive("width", self.width))
+        whole("the number of centres", len(self.centres), 1, MAX_WEIGHTS)
+        whole("the number of weights", self.size, 1, MAX_WEIGHTS)
+        if self.trend is not None:
+            origin, scale = self.trend
+            freeze(self, trend=(scalar("trend origin", origin), positive("trend scale", scale)))
+        if self.span is not None:
+            low, high = self.span
+            freeze(self, span=(scalar("span", low), scalar("span", high)))
+
+    @property
+    def size(self) -> int:
+        return self.bias + (self.trend is not None) + len(self.centres)
+
+    @abstractmethod
+    def _shape(self, offset: Array, floor: float) -> None:
+        """Replace each x - mu_j by phi_j(x), in place."""
+
+    @abstractmethod
+    def _misses(self, x: Array) -> bool:
+        """Whether every function is within about 1e-8 of a constant on all of x."""
+
+    def fill(self, x: Array, out: Array, floor: float = STREAMING_FLOOR) -> None:
+        if self.bias:
+            out[0] = 1.0
+        if self.trend is not None:
+            out[int(self.bias)] = (x - self.trend[0]) / self.trend[1]
+        local = out[-len(self.centres) :]
+        np.subtract(x, self.centres[:, None], out=local)
+        self._shape(local, floor)
+
+    def inputs(self, x: ArrayLike) -> Array:
+        x = super().inputs(x)
+        if self.span and len(x) and (x.min() < self.span[0] or x.max() > self.span[1]):
+            raise InputError(
+                f"x runs from {x.min():g} to {x.max():g}, but this model's basis spans only "
+                f"{self.span[0]:g} to {self.span[1]:g}, and beyond that its band would be falsely "
+                "narrow. Derive the model again with default_model(x, t, cover=(low, high)), "
+                "or on the command line with --predict and without --model"
+            )
+        return x
+
+    def require_overlap(self, x: Array) -> None:
+        if len(x) and self._misses(x[:64]) and self._misses(x):
+            raise InputError(
+                f"the basis misses the data: its centres run from {self.centres.min():g} to "
+                f"{self.centres.max():g} with width {self.width:g}, and no x ({x.min():g} to "
+                f"{x.max():g}) is near one. State the basis in the units of x"
+            )
+
+
+class GaussianBasis(LocalBasis):
+    """phi_j(x) = exp(-(x - mu_j)^2 / (2 s^2)), eq. 3.4, with mu = `centres` and s = `width`."""
+
+    def _shape(self, offset: Array, floor: float) -> None:
+        np.square(offset, out=offset)
+        offset *= -0.5 / self.width**2
+        np.exp(np.maximum(offset, floor, out=offset), out=offset)
+
+    def _misses(self, x: Array) -> bool:
+        return all(np.abs(x - mu).min() > 6 * self.width for mu in self.centres)
+
+
+class SigmoidBasis(LocalBasis):
+    """phi_j(x) = sigma((x - mu_j) / s) with the logistic sigmoid, eqs. 3.5 and 3.6."""
+
+    def _shape(self, offset: Array, floor: float) -> None:
+        offset /= self.width
+        expit(np.maximum(offset, floor, out=offset), out=offset)
+
+    def _misses(self, x: Array) -> bool:
+        gap = max(self.centres.min() - x.max(), x.min() - self.centres.max())
+        return bool(gap > 18 * self.width)
+
+
+@dataclass(frozen=True, eq=False)
+class PolynomialBasis(Basis):
+    """1, u, u^2, ..., u^degree with u = (x - origin) / scale."""
+
+    degree: int
+    origin: float = 0.0
+    scale: float = 1.0
+
+    def __post_init__(self) -> None:
+        freeze(self, degree=whole("degree", self.degree, 0, MAX_WEIGHTS - 1))
+        freeze(self, origin=scalar("origin", self.origin), scale=positive("scale", self.scale))
+
+    @property
+    def size(self) -> int:
+        return self.degree + 1
+
+    def fill(self, x: Array, out: Array, floor: float = STREAMING_FLOOR) -> None:
+        u = (x - self.origin) / self.scale
+        out[0] = 1.0
+        for power in range(1, self.size):
+            np.multiply(out[power - 1], u, out=out[power])
+
+    def inputs(self, x: ArrayLike) -> Array:
+        x = super().inputs(x)
+        reach = max(x.max() - self.origin, self.origin - x.min()) / self.scale if len(x) else 0
+        if reach > MAX_MAGNITUDE ** (1 / max(self.degree, 1)):
+            raise InputError(
+                f"{reach:g} to the power {self.degree} overflows: "
+                "give the polynomial an origin and a scale that suit x"
+            )
+        return x
+
+
+@dataclass(frozen=True, eq=False)
+class LinearBasis(Basis):
+    """The columns of x themselves, so any design matrix; less `origin`, if one is given."""
+
+    columns: int
+    bias: bool = False
+    origin: Array | None = None
+
+    def __post_init__(self) -> None:
+        freeze(self, bias=bool(self.bias))
+        freeze(self, columns=whole("columns", self.columns, 1, MAX_WEIGHTS - self.bias))
+        if self.origin is not None:
+            freeze(self, origin=vector("origin", self.origin))
+            if len(self.origin) != self.columns:
+                raise InputError(f"origin has {len(self.origin)} values for {self.columns} columns")
+
+    @property
+    def size(self) -> int:
+        return self.bias + self.columns
+
+    def fill(self, x: Array, out: Array, floor: float = STREAMING_FLOOR) -> None:
+        if self.bias:
+            out[0] = 1.0
+        out[-self.columns :] = x.T if self.origin is None else (x - self.origin).T
+
+    def inputs(self, x: ArrayLike) -> Array:
+        x = numbers("x", x)
+        if x.ndim < 2 and (self.columns == 1 or x.size in (0, self.columns)):
+            return x.reshape(-1, self.columns)
+        if x.ndim != 2 or x.shape[1] != self.columns:
+            raise InputError(f"x must have shape (N, {self.columns}), not {x.shape}")
+        return x

@@ -1,0 +1,53 @@
+"""Orthogonal factorisations that keep their digits on badly scaled matrices."""
+
+import ctypes
+
+import numpy as np
+from scipy.linalg import cython_lapack, lapack
+
+from analytic.spec.validation import Array
+
+
+def _dtpqrt_address() -> int:
+    capsule = cython_lapack.__pyx_capi__["dtpqrt"]
+    name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(
+        ("PyCapsule_GetName", ctypes.pythonapi)
+    )
+    pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+        ("PyCapsule_GetPointer", ctypes.pythonapi)
+    )
+    return int(pointer(capsule, name(capsule)))
+
+
+# The routine behind scipy.linalg.lapack.dtpqrt. That wrapper holds the GIL, and ctypes does not.
+_dtpqrt = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 12)(_dtpqrt_address())
+
+
+def add_rows(R: Array, rows: Array) -> Array:
+    """The upper triangular R' with R'^T R' = R^T R + rows^T rows, by QR of one above the other.
+
+    `rows` is used as workspace, and may be overwritten.
+    """
+    R = np.array(R, dtype=np.float64, order="F")
+    rows = np.require(rows, np.float64, ["F", "W"])
+    m, n = rows.shape
+    assert R.shape == (n, n)
+    if m:
+        panel = min(n, 4 if n < 48 else 8)
+        T, work = np.empty((2, panel * n))
+        m_, n_, zero, panel_, info = (ctypes.byref(ctypes.c_int64(i)) for i in (m, n, 0, panel, 0))
+        A, B = R.ctypes.data, rows.ctypes.data
+        _dtpqrt(m_, n_, zero, panel_, A, n_, B, m_, T.ctypes.data, panel_, work.ctypes.data, info)
+    return R
+
+
+def svd(A: Array) -> tuple[Array, Array, Array]:
+    """U, d, V with square A = U diag(d) V^T.
+
+    Jacobi's method keeps the small singular values when columns differ in size by many orders
+    of magnitude, as powers of a year do; the usual method loses them.
+    """
+    d, U, V, work, _, info = lapack.dgejsv(A, joba=0, jobu=1, jobv=0, jobr=1, jobp=0)
+    if info:
+        raise np.linalg.LinAlgError(f"dgejsv failed with code {info}")
+    return U, d * work[0] / work[1], V

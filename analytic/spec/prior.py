@@ -1,0 +1,65 @@
+"""The two conjugate priors: noise known (PRML eq. 3.48) and unknown (exercise 3.12)."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+
+from analytic.spec.validation import (
+    MAX_WEIGHTS,
+    Array,
+    cholesky,
+    freeze,
+    positive,
+    vector,
+    whole,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class _WeightPrior:
+    m_0: Array
+    S_0: Array
+    L_0: Array = field(init=False, repr=False)  # S_0 = L_0 L_0^T
+
+    def __post_init__(self) -> None:
+        m_0 = vector("m_0", self.m_0)
+        M = whole("the number of weights", len(m_0), 1, MAX_WEIGHTS)
+        L_0 = cholesky("S_0", self.S_0, M)
+        freeze(self, m_0=m_0, S_0=np.asarray(self.S_0, dtype=float).reshape(M, M), L_0=L_0)
+
+    @property
+    def is_diagonal(self) -> bool:
+        return not np.tril(self.L_0, -1).any()
+
+
+@dataclass(frozen=True, eq=False)
+class KnownNoise(_WeightPrior):
+    """w ~ N(m_0, S_0), and noise of known precision beta."""
+
+    beta: float
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        freeze(self, beta=positive("beta", self.beta))
+
+    @classmethod
+    def isotropic(cls, size: int, alpha: float, beta: float) -> Self:
+        """m_0 = 0 and S_0 = I / alpha, eq. 3.52."""
+        size = whole("the number of weights", size, 1, MAX_WEIGHTS)
+        return cls(np.zeros(size), np.eye(size) / positive("alpha", alpha), beta)
+
+
+@dataclass(frozen=True, eq=False)
+class NormalGamma(_WeightPrior):
+    """w given beta ~ N(m_0, S_0 / beta), and beta ~ Gamma(shape a_0, rate b_0)."""
+
+    a_0: float
+    b_0: float
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        freeze(self, a_0=positive("a_0", self.a_0), b_0=positive("b_0", self.b_0))
+
+
+Prior = KnownNoise | NormalGamma

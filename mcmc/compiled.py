@@ -1,0 +1,97 @@
+"""Hand PyMC's log density and its gradient to nutpie as machine code.
+
+`nutpie.compile_pymc_model` does the same job, but its wrappers take about 3.5 s to compile in
+every process, and again for each M. Here all data travel in one flat array, so the wrapper is
+tiny, one function serves every N and M, and PyTensor keeps it on disk between runs.
+"""
+
+import dataclasses
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numba
+import numpy as np
+import pymc as pm
+import pytensor
+import pytensor.tensor as pt
+from nutpie.compile_pymc import CompiledPyMCModel
+from pytensor.graph.replace import graph_replace
+from pytensor.graph.rewriting.utils import rewrite_graph
+
+from analytic.spec.validation import Array
+from mcmc.graph import Form, once_per_shape
+from mcmc.model import Data
+
+DOUBLES = "CPointer(float64)"
+NOT_FINITE = 4  # nutpie takes a positive code as a divergence, and carries on
+
+
+def _pack(data: Data) -> Array:
+    """The total length; then start, stop and row count for each item; then the values."""
+    arrays = [np.atleast_1d(value) for value in data.values()]
+    edges = np.cumsum([1 + 3 * len(arrays), *(array.size for array in arrays)])
+    header = np.column_stack([edges[:-1], edges[1:], [len(array) for array in arrays]])
+    return np.concatenate([edges[-1:], header, *arrays], axis=None, dtype=np.float64)
+
+
+def _unpack(packed: Any, index: int, rank: int) -> Any:
+    start, stop, rows = (packed[1 + 3 * index + i].astype("int64") for i in range(3))
+    if rank == 0:
+        return packed[start]
+    if rank == 1:
+        return packed[start:stop]
+    return packed[start:stop].reshape((rows, (stop - start) // pt.maximum(rows, 1)))
+
+
+@once_per_shape
+def _log_density(model: pm.Model, names: list[str]) -> Any:
+    position, packed = pt.dvector("position"), pt.dvector("packed")
+    *log_beta, weights = model.value_vars
+    inputs = {model[name]: _unpack(packed, i, model[name].ndim) for i, name in enumerate(names)}
+    inputs |= {weights: position[1:], log_beta[0]: position[0]} if log_beta else {weights: position}
+    logp = rewrite_graph(
+        model.logp(), include=("canonicalize", "stabilize", "local_remove_check_parameter")
+    )
+    gradient = pt.concatenate([part.ravel() for part in pt.grad(logp, model.value_vars)])
+    outputs = graph_replace([logp, gradient], inputs, strict=False)
+    jitted = pytensor.function([position, packed], outputs, mode="NUMBA").vm.jit_fn
+
+    @numba.cfunc(f"int64(uint64, {DOUBLES}, {DOUBLES}, {DOUBLES}, {DOUBLES})")
+    def log_density(size: int, point: Any, gradient: Any, value: Any, data: Any) -> int:
+        logp, slope = jitted(numba.carray(point, size), numba.carray(data, int(data[0])))
+        total = value[0] = logp[()]
+        for i in range(size):
+            gradient[i] = slope[i]
+            total += slope[i]
+        return 0 if total - total == 0 else NOT_FINITE
+
+    return log_density
+
+
+@cache
+def _record() -> Any:
+    """nutpie's hook for derived variables. There are none, so it stores the position."""
+
+    @numba.cfunc(f"int64(uint64, uint64, {DOUBLES}, {DOUBLES}, voidptr)")
+    def record(size: int, _size: int, point: Any, out: Any, _data: Any) -> int:
+        for i in range(size):
+            out[i] = point[i]
+        return 0
+
+    return record
+
+
+def compile_for_nutpie(form: Form, data: Data, size: int, start: Callable[[int], Array]) -> Any:
+    """A model for `nutpie.sample`, whose one variable "position" is (ln beta if unknown, w)."""
+    unused = dict.fromkeys(field.name for field in dataclasses.fields(CompiledPyMCModel))
+    used = {
+        "compiled_logp_func": _log_density(form, data),
+        "compiled_expand_func": _record(),
+        "initial_point_func": start,
+        "user_data": _pack(data),
+        "shape_info": (["position"], [slice(0, size)], [(size,)]),
+        "n_expanded": size,
+        "_n_dim": size,
+    }
+    return CompiledPyMCModel(**unused | used)

@@ -1,0 +1,47 @@
+"""What a sampler returns."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import arviz as az
+import numpy as np
+
+from analytic.spec.validation import Array
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Draws:
+    w: Array  # (chain, draw, M), in the user's coordinates
+    beta: Array | None  # (chain, draw), where the noise is unknown
+    sampler: str
+    backend: str
+    form: str
+    seed: int
+    compile_seconds: float
+    sample_seconds: float
+    stats: dict[str, Any] = field(default_factory=dict)
+    rotation_spread: float | None = None  # of the rotated minus the textbook log density
+
+    @property
+    def divergences(self) -> int:
+        return int(np.sum(self.stats.get("diverging", 0)))
+
+    @property
+    def is_chain(self) -> bool:
+        """ADVI draws independently from its approximation, so R-hat would say nothing."""
+        return self.sampler != "advi"
+
+    @cached_property
+    def idata(self) -> Any:
+        """The draws as ArviZ's functions take them."""
+        posterior = {"w": self.w} | ({} if self.beta is None else {"beta": self.beta})
+        groups = {"posterior": posterior} | ({"sample_stats": self.stats} if self.stats else {})
+        dims = {"w": ["weight"]}
+        if az.__version__.startswith("0."):
+            return az.from_dict(**groups, dims=dims)
+        return az.from_dict(groups, dims=dims)
+
+    def __repr__(self) -> str:
+        chains, draws, M = self.w.shape
+        return f"Draws({chains} x {draws:,} of {M} weights, {self.backend}, {self.form} form)"

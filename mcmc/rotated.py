@@ -1,0 +1,71 @@
+"""The same model in coordinates that a sampler finds easy, as in Stan's QR reparameterisation.
+
+Whiten the prior, then turn rows and weights by the SVD of the design matrix. The prior on u is
+still a standard normal, N observations become M, and each depends on one u alone. Prior and
+likelihood stay two separate terms: combining them is left to the sampler.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pymc as pm
+
+from analytic.spec.model import Model
+from analytic.spec.prior import KnownNoise
+from analytic.spec.reduced import Reduced
+from analytic.spec.validation import Array
+from mcmc.model import Data
+
+
+def rotated(data: Data) -> pm.Model:
+    with pm.Model() as regression:
+        given = {name: pm.Data(name, value) for name, value in data.items()}
+        d, y = given["d"], given["y"]
+        if "a_0" not in given:
+            u = pm.Normal("z", 0.0, 1.0, shape=d.shape)
+            pm.Normal("t", d * u, 1.0, observed=y)
+            return regression
+
+        beta = pm.Gamma("beta", alpha=given["a_0"], beta=given["a_0"])  # in units of its mean
+        sigma = 1 / pm.math.sqrt(beta)
+        # Where the data say little, u follows sigma into a funnel; z = u / sigma does not.
+        weak = d < 1
+        z = pm.Normal("z", 0.0, pm.math.switch(weak, 1.0, sigma))
+        u = z * pm.math.switch(weak, sigma, 1.0)
+        pm.Normal("t", d * u, sigma, observed=y)
+        # The other N - M rows do not depend on w, and speak of beta alone.
+        pm.Potential("rest", (given["spare"] * pm.math.log(beta) - beta * given["leftover"]) / 2)
+    return regression
+
+
+@dataclass(frozen=True, eq=False)
+class Rotation:
+    """The data of the rotated model, and the way back to the user's coordinates."""
+
+    data: Data
+    m_0: Array
+    axes: Array
+    beta_unit: float
+
+    @classmethod
+    def of(cls, model: Model, x: Array, t: Array) -> Self:
+        prior = model.prior
+        turned = Reduced.of(model.basis, x, t).rotate(prior.m_0, prior.L_0)
+        if isinstance(prior, KnownNoise):
+            data: Data = {"d": turned.d * prior.beta**0.5, "y": turned.y * prior.beta**0.5}
+            return cls(data, prior.m_0, turned.axes, prior.beta)
+        unit = prior.a_0 / prior.b_0
+        data = {"d": turned.d, "y": turned.y * unit**0.5, "a_0": prior.a_0}
+        data |= {"spare": float(len(t) - len(turned.d)), "leftover": turned.leftover * unit}
+        return cls(data, prior.m_0, turned.axes / unit**0.5, unit)
+
+    def restore(self, z: Array, beta: Array | None) -> tuple[Array, Array | None]:
+        if beta is None:
+            return self.m_0 + z @ self.axes.T, None
+        u = np.where(self.data["d"] < 1, z / np.sqrt(beta)[..., None], z)
+        return self.m_0 + u @ self.axes.T, beta * self.beta_unit
+
+    def log_jacobian(self, beta: Array | None) -> Array | float:
+        """ln |dw / dz|, up to a constant."""
+        return 0.0 if beta is None else -np.sum(self.data["d"] < 1) / 2 * np.log(beta)

@@ -1,0 +1,188 @@
+"""The samplers. Each returns positions of shape (chain, draw, size): (ln beta if unknown, w)."""
+
+import inspect
+import logging
+import signal
+import threading
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import nutpie
+import pyarrow
+import pymc as pm
+import pytensor
+
+from analytic.spec.validation import Array
+from mcmc.compiled import compile_for_nutpie
+from mcmc.graph import Form
+from mcmc.model import Data, textbook
+
+NUTPIE_STATS = {
+    "diverging": "diverging",
+    "energy": "energy",
+    "logp": "lp",
+    "n_steps": "n_steps",
+    "step_size": "step_size",
+}
+ADVI_STEPS = 30_000
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    form: Form
+    data: Data
+    centre: Array  # of the prior; chains start within `reach` of it
+    reach: Array
+    draws: int
+    chains: int
+    seed: int
+    progress: bool
+
+    @property
+    def target_accept(self) -> float:
+        # With beta unknown the curvature varies from place to place, so steps must be shorter.
+        return 0.9 if "a_0" in self.data else 0.8
+
+
+@dataclass(frozen=True, eq=False)
+class Output:
+    positions: Array
+    stats: dict[str, Any]
+    seconds: float  # tuning and sampling, without compiling
+
+
+def nutpie_nuts(job: Job) -> Output:
+    def start(seed: int) -> Array:
+        return job.centre + job.reach * np.random.default_rng(seed).uniform(-1, 1, len(job.centre))
+
+    compiled = compile_for_nutpie(job.form, job.data, len(job.centre), start)
+    options: dict[str, Any] = {}
+    if job.form is textbook:  # its weights are correlated; the option's name depends on the version
+        renamed = "adaptation" in inspect.signature(nutpie.sample).parameters
+        options = {"adaptation": "low_rank"} if renamed else {"low_rank_modified_mass_matrix": True}
+    began = time.perf_counter()
+    running = nutpie.sample(
+        compiled,
+        draws=job.draws,
+        tune=600,
+        chains=job.chains,
+        seed=job.seed,
+        target_accept=job.target_accept,
+        progress_bar=job.progress,
+        return_raw_trace=True,
+        blocking=False,  # when blocking, nutpie answers Ctrl-C with a partial trace
+        **options,
+    )
+    try:
+        draws, stats = running.wait().get_arrow_trace()
+    except KeyboardInterrupt:
+        running.cancel()
+        raise
+
+    def after_tuning(chains: list[Any], name: str) -> Any:
+        return pyarrow.chunked_array([pyarrow.array(c.column(name))[-job.draws :] for c in chains])
+
+    shape = (job.chains, job.draws)
+    positions = after_tuning(draws, "position").combine_chunks().flatten().to_numpy()
+    kept = {
+        name: after_tuning(stats, column).to_numpy().reshape(shape)
+        for column, name in NUTPIE_STATS.items()
+    }
+    return Output(positions.reshape(*shape, -1).copy(), kept, time.perf_counter() - began)
+
+
+def pymc_nuts(job: Job) -> Output:
+    init = "jitter+adapt_full" if job.form is textbook else "jitter+adapt_diag"
+    return _pymc_sample(job, lambda: {"init": init, "target_accept": job.target_accept})
+
+
+def pymc_metropolis(job: Job) -> Output:
+    return _pymc_sample(job, lambda: {"step": pm.Metropolis()})
+
+
+def _pymc_sample(job: Job, options: Callable[[], dict[str, Any]]) -> Output:
+    with _quiet_and_stoppable(), job.form(job.data) as model:
+        trace = pm.sample(
+            job.draws,
+            nuts_sampler="pymc",
+            chains=job.chains,
+            cores=1,  # worker processes would need a main guard in every script that calls this
+            random_seed=job.seed,
+            progressbar=job.progress,
+            compute_convergence_checks=False,
+            **options(),
+        )
+    *beta, weights = (trace.posterior[variable.name].values for variable in model.free_RVs)
+    positions = np.dstack([*map(np.log, beta), weights])
+    recorded = trace.sample_stats
+    stats = {name: recorded[name].values for name in NUTPIE_STATS.values() if name in recorded}
+    return Output(positions, stats, float(trace.posterior.attrs["sampling_time"]))
+
+
+def pymc_advi(job: Job) -> Output:
+    rate = pytensor.shared(0.05)
+    clock: list[float] = []
+
+    def slow_down(_approximation: Any, _losses: Any, step: int) -> None:
+        if not clock:
+            clock.append(time.perf_counter())
+        rate.set_value(0.05 * 0.01 ** (step / ADVI_STEPS))  # a fixed rate never settles
+
+    with _quiet_and_stoppable(), job.form(job.data) as model:
+        fitted = pm.fit(
+            ADVI_STEPS,
+            method="advi",
+            random_seed=job.seed,
+            obj_optimizer=pm.adam(learning_rate=rate),
+            callbacks=[slow_down],
+            progressbar=job.progress,
+        )
+        seconds = time.perf_counter() - clock[0]
+        indices = np.arange(len(job.centre))
+        order = np.concatenate([indices[fitted.ordering[v.name][1]] for v in model.value_vars])
+        mean, sd = fitted.mean.eval()[order], fitted.std.eval()[order]
+    shape = (job.chains, job.draws, len(mean))
+    return Output(np.random.default_rng(job.seed).normal(mean, sd, shape), {}, seconds)
+
+
+class _Stop(BaseException):
+    """Ctrl-C under another name: PyMC catches KeyboardInterrupt, and returns a partial result."""
+
+
+@contextmanager
+def _quiet_and_stoppable() -> Iterator[None]:
+    def stop(*_: object) -> None:
+        raise _Stop
+
+    logger = logging.getLogger("pymc")
+    level = logger.level
+    ours = (
+        threading.current_thread() is threading.main_thread()
+        and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    )
+    try:
+        logger.setLevel(logging.ERROR)
+        if ours:
+            signal.signal(signal.SIGINT, stop)
+        with warnings.catch_warnings():  # the health check says what these would
+            warnings.simplefilter("ignore")
+            yield
+    except _Stop:
+        raise KeyboardInterrupt from None
+    finally:
+        logger.setLevel(level)
+        if ours:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+SAMPLERS: dict[str, tuple[str, Callable[[Job], Output]]] = {
+    "nuts": ("NUTS (nutpie)", nutpie_nuts),
+    "pymc": ("NUTS (PyMC)", pymc_nuts),
+    "metropolis": ("Metropolis (PyMC)", pymc_metropolis),
+    "advi": ("mean-field ADVI (PyMC)", pymc_advi),
+}
