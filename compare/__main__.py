@@ -1,0 +1,3 @@
+from compare.cli.main import console
+
+console()

@@ -1,0 +1,1 @@
+"""Arrays in, findings out: no files, no plots and no PyMC."""

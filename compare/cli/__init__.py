@@ -1,0 +1,1 @@
+"""The `crosscheck` command. Heavy packages load only once a command needs them."""

@@ -1,0 +1,146 @@
+"""From the options to the data and the model that a command works on."""
+
+from argparse import Namespace
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from analytic import (
+    GaussianBasis,
+    InputError,
+    KnownNoise,
+    LinearBasis,
+    Model,
+    PolynomialBasis,
+    SigmoidBasis,
+    default_model,
+)
+from analytic.exact.candidates import Layout
+from analytic.spec.basis import Basis
+from analytic.spec.settings import check_seed
+from analytic.spec.validation import Array
+from compare.cli.options import parse
+from compare.inputs.saved import read_saved
+from compare.inputs.table import Dataset, Spelling, read_points, read_table
+from compare.report.terminal import progress
+from compare.report.words import describe_model
+from compare.studies.examples import ALPHA, BETA, nine_bases
+
+MODEL_OPTIONS = ("basis", "count", "width", "bias", "alpha", "beta")
+SPELLING_OPTIONS = tuple(field.name for field in fields(Spelling))
+DATA_OPTIONS = ("file", "x", "y", "points", *SPELLING_OPTIONS)
+SAMPLING_OPTIONS = ("sampler", "draws", "chains", "form")
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    model: Model
+    data: Dataset
+    seed: int
+    about: list[str]  # the data and the model, in words
+    points: Array | None  # to predict at
+    cover: tuple[float, float] | None
+    record: dict[str, Any]
+
+
+def given(options: Namespace, names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: value for name in names if (value := getattr(options, name, None)) is not None}
+
+
+def seed_of(options: Namespace) -> int:
+    return check_seed(options.seed or 0)
+
+
+def load_setting(options: Namespace) -> Setting:
+    overrides, saved = given(options, MODEL_OPTIONS), None
+    if options.model:
+        if overrides:
+            raise InputError(f"--model fixes the whole model, so --{next(iter(overrides))} cannot")
+        saved, stored = read_saved(options.model)
+        _repeat(options, stored)
+    seed, spelling = seed_of(options), Spelling(**given(options, SPELLING_OPTIONS))
+
+    if options.file:
+        if options.points is not None:
+            raise InputError("--points sizes the sine example, and does not go with a file")
+        with progress("Reading"):
+            data = read_table(options.file, options.x or (), options.y, spelling)
+        source = f"{data.labels.t} against {', '.join(data.labels.x)}, from {options.file.name}"
+    else:
+        if options.x or options.y:
+            raise InputError("--x and --y name the columns of a file, but no file is given")
+        data = Dataset(*nine_bases(20 if options.points is None else options.points, seed)[1:])
+        source = "the sine example, t = sin(2 pi x) with noise of sd 0.1"
+
+    points = cover = None
+    if getattr(options, "predict", None):
+        points = read_points(options.predict, data.labels, spelling)
+        cover = (float(points.min()), float(points.max())) if points.ndim == 1 else None
+
+    if saved:
+        model, origin = saved, f"read from {options.model.name}"
+    elif options.file:
+        model = default_model(data.x, data.t, cover, **overrides)
+        origin = "derived from the data" + (" and your options" if overrides else "")
+    else:
+        model = _example_model(**overrides)
+        origin = "the example's" + (", with your options" if overrides else "")
+    if points is not None:
+        points = model.basis.inputs(points)
+
+    dropped = f"; {data.dropped:,} more dropped for a missing value" if data.dropped else ""
+    about = [
+        f"Data: {source}. Rows: {len(data.t):,}{dropped}.",
+        f"Model ({origin}): {describe_model(model, data.labels)}",
+    ]
+    repeatable = given(options, DATA_OPTIONS + SAMPLING_OPTIONS)
+    if options.file:
+        repeatable["file"] = str(options.file)
+    columns = {"x": data.labels.x, "y": data.labels.t, "x_is_date": data.labels.dates}
+    record = {
+        "data": {"rows": len(data.t), "dropped": data.dropped, **columns},
+        "model_origin": origin,
+        "options": repeatable,
+    }
+    return Setting(model, data, seed, about, points, cover, record)
+
+
+def _repeat(options: Namespace, stored: dict[str, Any]) -> None:
+    """Take from a result.json each option that is not given now."""
+    before = stored.get("options")
+    before = dict(before) if isinstance(before, dict) else {}
+    before["seed"] = stored.get("seed")
+    other_file = options.file and options.file.name != Path(str(before.get("file"))).name
+    names = ("seed", *SAMPLING_OPTIONS, *(() if other_file or options.points else DATA_OPTIONS))
+    # Through the parser, so that a file edited by hand meets the same checks as typed options.
+    words = ["run"]
+    for name in names:
+        for value in np.atleast_1d(before[name]) if before.get(name) is not None else ():
+            words.append(str(value) if name == "file" else f"--{name}={value}")
+    for name, value in given(parse(words), names).items():
+        if getattr(options, name, value) is None:
+            setattr(options, name, value)
+
+
+def _example_model(
+    basis: str = "gaussian",
+    count: int | None = None,
+    width: float | None = None,
+    bias: bool | None = None,
+    alpha: float = ALPHA,
+    beta: float = BETA,
+) -> Model:
+    """The nine-basis example, with any of its parts replaced."""
+    Layout(basis, count, width, bias is not False)  # refuses options that the basis does not have
+    count = count or 9
+    functions: Basis
+    if basis == "polynomial":
+        functions = PolynomialBasis(count - 1)
+    elif basis == "linear":
+        functions = LinearBasis(1, bias is not False)
+    else:
+        shape = GaussianBasis if basis == "gaussian" else SigmoidBasis
+        functions = shape(np.linspace(0, 1, count), width or 0.1, bool(bias))
+    return Model(functions, KnownNoise.isotropic(functions.size, alpha, beta))

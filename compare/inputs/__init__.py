@@ -1,0 +1,1 @@
+"""Readers for what users bring: tables, claims, traces, models and code."""

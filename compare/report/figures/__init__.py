@@ -1,0 +1,38 @@
+"""Each function draws on the `ax` it is given, or returns a new figure. None touches pyplot."""
+
+from compare.report.figures.book import (
+    basis_functions,
+    evidence,
+    kernel_map,
+    kernel_surface,
+    least_squares,
+    posterior_curves,
+    predictive_density,
+    predictive_panels,
+    sequential_learning,
+)
+from compare.report.figures.predictions import fit_bands, overlay, residuals
+from compare.report.figures.studies import ecdf_differences, race_errors, race_paths
+from compare.report.figures.weights import chains, covariances, marginals, pair
+
+__all__ = [
+    "basis_functions",
+    "chains",
+    "covariances",
+    "ecdf_differences",
+    "evidence",
+    "fit_bands",
+    "kernel_map",
+    "kernel_surface",
+    "least_squares",
+    "marginals",
+    "overlay",
+    "pair",
+    "posterior_curves",
+    "predictive_density",
+    "predictive_panels",
+    "race_errors",
+    "race_paths",
+    "residuals",
+    "sequential_learning",
+]

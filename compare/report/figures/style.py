@@ -1,0 +1,102 @@
+"""One look for every figure, applied to each Axes so that no global setting changes."""
+
+import io
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from analytic.spec.validation import Array
+
+# Okabe and Ito's blue and orange. For greyscale, exact is dark and solid; sampled, light and broken.
+EXACT, SAMPLED, INK, FAINT = "#0072B2", "#E69F00", "#222222", "#8A8A8A"
+EXACT_LINE: dict[str, Any] = {"color": EXACT, "linewidth": 3.0}
+SAMPLED_LINE: dict[str, Any] = {"color": SAMPLED, "linewidth": 2.2, "linestyle": (0, (3, 2.5))}
+TEXT, SMALL = 14, 12
+DPI = 130
+POINTS_SHOWN = 2000
+
+
+class Canvas(Figure):
+    """A figure that a notebook shows although pyplot does not know of it."""
+
+    def _repr_png_(self) -> bytes:
+        return render(self, "png", dpi=90)
+
+
+def canvas(width: float, height: float) -> Canvas:
+    return Canvas(figsize=(width, height), layout="constrained")
+
+
+def panels(
+    width: float, height: float, rows: int = 1, columns: int = 1, **options: Any
+) -> tuple[Canvas, Any]:
+    figure = canvas(width, height)
+    return figure, figure.subplots(rows, columns, squeeze=False, **options)
+
+
+def one_axes(ax: Axes | None, width: float = 9, height: float = 5.5) -> tuple[Any, Axes]:
+    ax = ax or canvas(width, height).add_subplot()
+    return ax.figure, ax
+
+
+def dress(ax: Axes, x: str = "", y: str = "", title: str = "", ticks: int = 5) -> None:
+    """Labels may be a user's column names, so none is read as mathematics."""
+    ax.set_xlabel(shorten(x), fontsize=TEXT, parse_math=False)
+    ax.set_ylabel(shorten(y), fontsize=TEXT, parse_math=False)
+    if title:
+        ax.set_title(title, fontsize=TEXT, parse_math=False, y=1.0)
+    ax.tick_params(labelsize=SMALL)
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.get_offset_text().set_fontsize(SMALL)
+        if isinstance(axis.get_major_locator(), MaxNLocator):
+            axis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 5, 10]))
+    ax.spines[["top", "right"]].set_visible(False)
+
+
+def shorten(label: str) -> str:
+    return label if len(label) <= 48 or "\n" in label else label[:47] + "\u2026"
+
+
+def legend(figure: Any, axes: Sequence[Axes], columns: int, own: bool = True) -> None:
+    """Above the axes, where it covers no data. `own` is false in a figure that a caller made."""
+    entries = {}
+    for ax in axes:
+        handles, labels = ax.get_legend_handles_labels()
+        entries |= dict(zip(labels, handles, strict=True))
+    options = {"ncols": columns, "fontsize": SMALL, "frameon": False, "columnspacing": 1.4}
+    if own:
+        figure.legend(entries.values(), entries, loc="outside upper center", **options)
+    else:
+        place = {"loc": "lower center", "bbox_to_anchor": (0.5, 1.02)}
+        axes[0].legend(entries.values(), entries, **place | options)
+
+
+def weight_name(j: int) -> str:
+    return "w" + "".join(chr(0x2080 + int(digit)) for digit in str(j))
+
+
+def some_rows(count: int) -> Array:
+    """At most POINTS_SHOWN rows, so that a figure's size does not grow with the data."""
+    if count <= POINTS_SHOWN:
+        return np.arange(count)
+    return np.sort(np.random.default_rng(0).choice(count, POINTS_SHOWN, replace=False))
+
+
+def plot_data(ax: Axes, x: Array, t: Array, label: str = "Data") -> None:
+    few = len(x) <= 150
+    style = {"markersize": 6, "markeredgecolor": "white"} if few else {"markersize": 3, "mew": 0}
+    options: dict[str, Any] = style | {"alpha": 1 if few else 0.45, "zorder": 5 if few else 1.5}
+    ax.plot(x, t, "o", color=INK, label=label, **options)
+
+
+def render(figure: Figure, file_format: str, dpi: int = DPI) -> bytes:
+    buffer = io.BytesIO()
+    with warnings.catch_warnings():  # a column name may be in a script that the font lacks
+        warnings.filterwarnings("ignore", r"Glyph \d+ .*missing|Matplotlib currently does not")
+        figure.savefig(buffer, format=file_format, dpi=dpi, facecolor="white")
+    return buffer.getvalue()

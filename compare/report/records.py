@@ -1,0 +1,107 @@
+"""Results as JSON and CSV."""
+
+import csv
+import io
+import json
+import platform
+import sys
+from collections.abc import Iterable
+from dataclasses import asdict
+from importlib.metadata import PackageNotFoundError, version
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from analytic import Posterior, model_to_dict
+from analytic.spec.validation import Array
+from compare.checks.bands import LEVEL
+from compare.inputs.saved import FORMAT
+from compare.inputs.table import Labels
+from compare.report.words import as_dates
+from compare.studies.fitting import Fit
+
+if TYPE_CHECKING:
+    from compare.studies.comparison import Comparison
+
+LIBRARIES = ("numpy", "scipy", "pymc", "pytensor", "nutpie", "arviz", "matplotlib")
+
+
+def to_json(record: dict[str, Any], seed: int) -> bytes:
+    versions = {name: sys.modules[name].__version__ for name in LIBRARIES if name in sys.modules}
+    try:
+        ours = version("bayes-crosscheck")
+    except PackageNotFoundError:  # run from a checkout that is not installed
+        ours = None
+    versions = {"bayes-crosscheck": ours, "python": platform.python_version(), **versions}
+    whole = {"format": FORMAT, **record, "seed": seed, "versions": versions}
+    return (json.dumps(_plain(whole), indent=1, allow_nan=False) + "\n").encode()
+
+
+def _plain(value: Any) -> Any:
+    """Lists for arrays, and null for what is not finite, which JSON cannot write."""
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist() if np.isfinite(value).all() else _plain(value.tolist())
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not np.isfinite(value) else value
+
+
+def fit_record(fit: Fit) -> dict[str, Any]:
+    posterior, goodness = fit.posterior, fit.goodness
+    exact = {"m_N": posterior.m_N, "S_N": posterior.S_N, "log_evidence": posterior.log_evidence}
+    if posterior.a_N is not None:
+        exact |= {"a_N": posterior.a_N, "b_N": posterior.b_N, "cov": posterior.cov}
+    record: dict[str, Any] = {"model": model_to_dict(posterior.model), "exact": exact}
+    if goodness:
+        record["fit"] = {key: getattr(goodness, key) for key in ("sentence", "flaw", "coverage")}
+    return record
+
+
+def comparison_record(comparison: "Comparison") -> dict[str, Any]:
+    chains, draws, _ = comparison.trace.w.shape
+    sampled = {
+        "mean": comparison.sampled_mean,
+        "cov": comparison.sampled_cov,
+        "min_ess": comparison.health.min_ess,
+        "max_rhat": comparison.health.rhat.max(),
+        "divergences": comparison.trace.divergences,
+        "chains": chains,
+        "draws": draws,
+    }
+    if comparison.draws:
+        sampled |= {key: getattr(comparison.draws, key) for key in ("sampler", "backend", "form")}
+    claim = comparison.judgement and comparison.judgement.claim
+    return {
+        **verdict_record(comparison),
+        "blame": comparison.blame,
+        "suspects": comparison.suspects,
+        "checks": [asdict(finding) for finding in comparison.findings],
+        "resolution": comparison.resolution and asdict(comparison.resolution),
+        **({"claim": {"m_N": claim[0], "S_N": claim[1]}} if claim else {}),
+        "sampled": sampled,
+    }
+
+
+def verdict_record(result: Any) -> dict[str, Any]:
+    return {"verdict": result.verdict, "explanation": result.explanation}
+
+
+def predictions_csv(posterior: Posterior, x: Array, labels: Labels) -> bytes:
+    curve, observation = posterior.predict(x, noise=False), posterior.predict(x)
+    outputs = {"mean": curve.mean}
+    for kind, band in (("curve", curve), ("observation", observation)):
+        low, high = band.interval(LEVEL)
+        outputs |= {f"{kind}_low_{LEVEL * 100:.0f}": low, f"{kind}_high_{LEVEL * 100:.0f}": high}
+    columns: list[Iterable[Any]] = [
+        as_dates(values) if is_date else values.tolist()
+        for values, is_date in zip(x.reshape(len(x), -1).T, labels.dates, strict=True)
+    ]
+    # A spreadsheet would run a name that starts like a formula; an apostrophe keeps it text.
+    names = ["'" + name if name[:1] in "=+-@" else name for name in labels.x]
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow([*(f"{name} (x)" if name in outputs else name for name in names), *outputs])
+    writer.writerows(zip(*columns, *(values.tolist() for values in outputs.values()), strict=True))
+    return text.getvalue().encode()

@@ -1,0 +1,67 @@
+"""Wording and choices of what to show that figures, pages and the terminal share."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from analytic import GaussianBasis, KnownNoise, LinearBasis, Model, PolynomialBasis
+from analytic.spec.basis import LocalBasis
+from analytic.spec.validation import Array
+from compare.inputs.table import Labels
+
+if TYPE_CHECKING:
+    from compare.studies.comparison import Comparison
+
+
+def side_name(comparison: "Comparison") -> str:
+    """A claim that has not been confirmed is not called exact."""
+    judgement = comparison.judgement
+    if judgement and comparison.fit and judgement.posterior is comparison.fit.posterior:
+        return "Exact"
+    return "Claimed"
+
+
+def weights_shown(comparison: "Comparison", most: int) -> list[int]:
+    """All the weights or, if there are too many, those whose means are furthest off."""
+    sampling = comparison.sampling
+    off = np.abs(sampling.weight_z) if sampling else np.zeros(len(comparison.target.m_N))
+    return sorted(np.argsort(-off, kind="stable")[:most].tolist())
+
+
+def as_dates(days: Array) -> list[str]:
+    moments = np.round(days * 86_400e3).astype("datetime64[ms]")
+    unit = "D" if (days == np.round(days)).all() else "s"
+    if (moments != moments.astype("datetime64[s]")).any():
+        unit = "ms"
+    return np.datetime_as_string(moments, unit=unit).tolist()  # type: ignore[call-overload]
+
+
+def describe_model(model: Model, labels: Labels) -> str:
+    basis, prior = model.basis, model.prior
+    parts = ["an intercept"] if getattr(basis, "bias", False) else []
+    if isinstance(basis, LocalBasis):
+        ends = np.array([basis.centres.min(), basis.centres.max()])
+        low, high = as_dates(np.round(ends)) if labels.dates[0] else [f"{end:g}" for end in ends]
+        kind = "Gaussian" if isinstance(basis, GaussianBasis) else "sigmoid"
+        parts += ["a linear trend"] * (basis.trend is not None)
+        parts.append(
+            f"{len(basis.centres)} {kind} basis functions of width {basis.width:.4g}"
+            f"{' days' * labels.dates[0]}, centred from {low} to {high}"
+        )
+    elif isinstance(basis, PolynomialBasis):
+        parts.append(f"a polynomial of degree {basis.degree}")
+    elif isinstance(basis, LinearBasis):
+        centred = ", each less its mean" if basis.origin is not None else ""
+        parts.append(f"a slope for each of {', '.join(labels.x)}{centred}")
+
+    variances = np.diag(prior.S_0)
+    isotropic = prior.is_diagonal and np.ptp(variances) == 0 and not prior.m_0.any()
+    if isinstance(prior, KnownNoise):
+        noise = f"Known noise: beta = {prior.beta:.4g} (sd {prior.beta**-0.5:.3g})"
+        noise += f"; alpha = {1 / variances[0]:.4g}" if isotropic else ""
+    else:
+        noise = (
+            f"Unknown noise: a Normal-Gamma prior with a_0 = {prior.a_0:g}, b_0 = {prior.b_0:.4g}"
+        )
+    listing = ", ".join(parts[:-1]) + " and " * (len(parts) > 1) + parts[-1]
+    return f"{listing[0].upper()}{listing[1:]}. {noise}."

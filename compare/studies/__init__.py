@@ -1,0 +1,1 @@
+"""Runs that bring the closed form, the sampler and the checks together."""

@@ -1,0 +1,31 @@
+"""The checks as one line in a user's own test suite."""
+
+from typing import Any
+
+from analytic import Model
+from compare.studies.draws_only import check
+from compare.studies.full_run import run
+from compare.studies.solution import check_solution
+
+
+def assert_agrees(subject: Any, *args: Any, **options: Any) -> Any:
+    """Raise a readable AssertionError unless the verdict is "agree"; return the result.
+
+    assert_agrees(posterior)                        as `check_solution`
+    assert_agrees(model, x, t, claim=(m_N, S_N))    as `run`
+    assert_agrees(trace, mean=m_N, cov=S_N)         as `check`
+    assert_agrees(result)                           what any of those returned
+    """
+    __tracebackhide__ = True  # pytest then points at the caller's line
+    if hasattr(subject, "verdict"):
+        result = subject
+    elif isinstance(subject, Model):
+        seeded = {} if len(args) > 4 else {"seed": 0}  # a test must not fail one run in 200
+        result = run(subject, *args, **seeded | options)
+    elif callable(subject):
+        result = check_solution(subject, *args, **options)
+    else:
+        result = check(subject, *args, **options)
+    if result.verdict != "agree":
+        raise AssertionError(repr(result))
+    return result

@@ -1,0 +1,147 @@
+"""Simulation-based calibration (Talts et al., 2018) of the closed form and of the sampler.
+
+Draw weights from the prior and data from the model. If inference is right, the true value is as
+likely to fall at any rank among posterior draws. The log likelihood is ranked too, because the
+weights alone would pass a "posterior" that ignores the data (Modrak et al., 2023).
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import bdtr
+
+import mcmc
+from analytic import KnownNoise, Model, fit
+from analytic.spec.settings import check_seed
+from analytic.spec.validation import Array, whole
+from compare.checks.finding import NOMINAL_FALSE_ALARMS, Finding, Verdict
+from compare.checks.ranks import Uniformity, check_ranks
+from compare.studies.fitting import Fit
+
+# Given the model, x, t and a seed: RANKED independent draws of w, and of beta if it is unknown.
+Side = Callable[[Model, Array, Array, int], tuple[Array, Array | None]]
+
+RANKED = 79  # so that the 2nd and the 78th of them bound a 95% interval exactly
+THINNING = 6  # NUTS draws this far apart are as good as independent
+FEWEST_REPLICATES = 50
+MAX_REPLICATES = 100_000
+MAX_VALUES = 10_000_000  # of Phi, which each replicate reads
+
+
+def closed_form_draws(model: Model, x: Array, t: Array, seed: int) -> tuple[Array, Array | None]:
+    return fit(model, x, t).sample_joint(RANKED, seed)
+
+
+def sampler_draws(model: Model, x: Array, t: Array, seed: int) -> tuple[Array, Array | None]:
+    draws = mcmc.sample(model, x, t, draws=RANKED * THINNING, chains=1, seed=seed, progress=False)
+    return draws.w[0, ::THINNING], None if draws.beta is None else draws.beta[0, ::THINNING]
+
+
+@dataclass(frozen=True, eq=False)
+class SideResult:
+    name: str
+    uniformity: Uniformity
+    coverage: dict[str, float]  # kind of 95% band: how often it held the truth
+    findings: list[Finding]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Calibration:
+    quantities: list[str]
+    replicates: int
+    sides: list[SideResult]
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [finding for side in self.sides for finding in side.findings]
+
+    @property
+    def failing(self) -> list[str]:
+        return [side.name for side in self.sides if not all(f.passed for f in side.findings)]
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.failing:
+            return "disagree"
+        return "agree" if self.replicates >= FEWEST_REPLICATES else "inconclusive"
+
+    @property
+    def explanation(self) -> list[str]:
+        if self.failing:
+            return [f"The {name} is not calibrated." for name in self.failing]
+        if self.verdict == "inconclusive":
+            return [f"So few replicates show little: run at least {FEWEST_REPLICATES}."]
+        return [
+            f"Both sides are calibrated over {self.replicates:,} simulated data sets.",
+            "A distribution of ranks could be off by about "
+            f"{self.sides[0].uniformity.high.max():.1%} and go unseen.",
+        ]
+
+    def __repr__(self) -> str:
+        checks = [f"  {f.name}: {f.status} ({f.detail})" for f in self.findings]
+        return "\n".join([f"Verdict: {self.verdict}", *self.explanation, *checks])
+
+
+def calibrate(
+    model: Model,
+    x: ArrayLike,
+    replicates: int = 1000,
+    seed: int = 0,
+    *,
+    closed_form: Side = closed_form_draws,
+    sampler: Side = sampler_draws,
+    advance: Callable[[], None] = lambda: None,
+) -> Calibration:
+    """Calibrate both sides at the inputs x. Either can be replaced by a function of your own."""
+    x = model.basis.inputs(x)
+    whole("replicates", replicates, 1, MAX_REPLICATES)
+    whole("rows times weights", len(x) * model.basis.size, 0, MAX_VALUES)
+    rng = np.random.default_rng(check_seed(seed))
+    prior, Phi = model.prior, model.basis(x)
+    Phi_grid = model.basis(Fit(fit(model, x, np.zeros(len(x))), x, np.zeros(len(x))).grid)
+    known = isinstance(prior, KnownNoise)
+    quantities = [f"w{j}" for j in range(model.basis.size)] + ["beta"] * (not known)
+    sides = {"closed form": closed_form, "sampler": sampler}
+
+    ranks = np.empty((len(sides), replicates, len(quantities) + 3), dtype=int)
+    for replicate in range(replicates):
+        # Written out from the model's definition: neither side takes part in the simulation.
+        beta = prior.beta if isinstance(prior, KnownNoise) else rng.gamma(prior.a_0, 1 / prior.b_0)
+        w = prior.m_0 + prior.L_0 @ rng.standard_normal(Phi.shape[1]) / (1 if known else beta**0.5)
+        t = Phi @ w + rng.normal(0, beta**-0.5, len(x))
+        phi = Phi_grid[rng.integers(len(Phi_grid))]
+        for index, side in enumerate(sides.values()):
+            ws, betas = side(model, x, t, int(rng.integers(2**32)))
+            ws = np.vstack([w, ws])  # the truth comes first
+            betas = np.full(len(ws), beta) if betas is None else np.append(beta, betas)
+            squares = ((t - ws @ Phi.T) ** 2).sum(axis=1)
+            log_likelihood = (len(t) * np.log(betas) - betas * squares) / 2
+            curve, noise = ws @ phi, rng.normal(0, betas**-0.5)
+            values = np.column_stack(
+                [ws, *[betas] * (not known), log_likelihood, curve, curve + noise]
+            )
+            below, ties = (values[1:] < values[0]).sum(0), (values[1:] == values[0]).sum(0)
+            ranks[index, replicate] = below + rng.integers(ties + 1)
+        advance()
+    quantities.append("log likelihood")
+    results = [_assess(name, r, quantities) for name, r in zip(sides, ranks, strict=True)]
+    return Calibration(quantities, replicates, results)
+
+
+def _assess(side: str, ranks: Array, quantities: list[str]) -> SideResult:
+    """Each side has half the budget: half of that for the ranks, and half for the two bands."""
+    uniformity = check_ranks(ranks[:, :-2], RANKED, NOMINAL_FALSE_ALARMS / 4)
+    outside = [name for name, out in zip(quantities, uniformity.outside, strict=True) if out]
+    detail = f"{len(outside)} of {len(quantities)} leave the simultaneous band"
+    detail += f": {', '.join(outside[:12])}" if outside else ""
+    findings, coverage = [Finding(f"{side}: ranks", not outside, detail)], {}
+    for band, column in (("curve", ranks[:, -2]), ("observation", ranks[:, -1])):
+        n, inside = len(column), int(((column >= 2) & (column <= RANKED - 2)).sum())
+        tail = min(bdtr(inside, n, 0.95), bdtr(n - inside, n, 0.05))
+        coverage[band] = inside / n
+        detail = f"the 95% band held the truth in {inside / n:.1%} of replicates"
+        passed = bool(tail >= NOMINAL_FALSE_ALARMS / 16)
+        findings.append(Finding(f"{side}: {band} band", passed, detail))
+    return SideResult(side, uniformity, coverage, findings)

@@ -1,0 +1,67 @@
+"""The closed form on one data set: where to show it, and whether it fits. No PyMC."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from analytic import LinearBasis, PolynomialBasis, Posterior, leave_one_out
+from analytic.spec.basis import LocalBasis
+from analytic.spec.validation import Array
+from compare.checks.bands import Bands
+from compare.checks.goodness import Goodness, assess_fit
+
+ROWS_SHOWN = 40  # with several inputs there is no grid, so bands stand at rows of the data
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    posterior: Posterior
+    x: Array
+    t: Array
+    cover: tuple[float, float] | None = None
+
+    @property
+    def several_inputs(self) -> bool:
+        return self.x.ndim == 2 and self.x.shape[1] > 1
+
+    def position(self, x: Array) -> Array:
+        """Where points lie along a figure's axis: x, or the predicted mean for several inputs."""
+        return self.posterior.predict(x).mean if self.several_inputs else x.ravel()
+
+    @cached_property
+    def goodness(self) -> Goodness | None:
+        if not len(self.t):
+            return None
+        held_out = leave_one_out(self.posterior, self.x, self.t)
+        return assess_fit(held_out, self.t, self.position(self.x))
+
+    @cached_property
+    def rows_shown(self) -> Array:
+        order = np.argsort(self.position(self.x))
+        return order[np.linspace(0, len(order) - 1, min(ROWS_SHOWN, len(order))).astype(int)]
+
+    @cached_property
+    def grid(self) -> Array:
+        """The points at which the bands are checked and drawn."""
+        basis = self.posterior.model.basis
+        if self.several_inputs:
+            return self.x[self.rows_shown] if len(self.x) else np.eye(self.x.shape[1])
+        ends = [*(self.cover or ()), *((self.x.min(), self.x.max()) if len(self.x) else ())]
+        if isinstance(basis, LocalBasis) and not (basis.span and len(set(ends)) > 1):
+            ends += [basis.centres.min(), basis.centres.max()]
+        low, high = min(ends, default=0.0), max(ends, default=0.0)
+        if low == high:
+            reach = basis.scale if isinstance(basis, PolynomialBasis) else 1.0
+            reach = basis.width if isinstance(basis, LocalBasis) else reach
+            low, high = low - reach, high + reach
+        if isinstance(basis, LocalBasis) and basis.span:
+            low, high = np.clip([low, high], *basis.span)
+        grid = np.linspace(low, high, int(np.clip(4 * basis.size + 1, 101, 401)))
+        return grid[:, None] if isinstance(basis, LinearBasis) else grid
+
+    def bands(self, posterior: Posterior | None = None) -> Bands:
+        """The bands on the grid: of this fit, or of a claim about it."""
+        posterior = posterior or self.posterior
+        curve, observation = (posterior.predict(self.grid, noise) for noise in (False, True))
+        return Bands(posterior.model.basis(self.grid), curve, observation)

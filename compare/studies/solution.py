@@ -1,0 +1,150 @@
+"""Examine a user's own function on a battery of problems, judged by PyMC's density."""
+
+import warnings
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from analytic import GaussianBasis, InputError, KnownNoise, LinearBasis, Model, fit
+from analytic.spec.validation import Array
+from compare.checks.digits import digits_kept, distance
+from compare.checks.finding import Verdict
+from compare.inputs.claims import as_claim
+from compare.inputs.code import TooSlow, time_limit
+from compare.studies.judging import EIGHT_DIGITS, EPS, density_of, inversion_error, where_wrong
+from compare.studies.mistakes import Problem
+from compare.studies.suspects import NONE_FITS, Suspect, suspects_for_claim
+
+Solution = Callable[[Array, Array, float, float], Any]
+
+CALL_SECONDS = 5.0
+PLENTY_OF_DIGITS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Exercise:
+    name: str
+    Phi: Array
+    t: Array
+    alpha: float
+    beta: float
+
+
+@dataclass(frozen=True, eq=False)
+class Mark:
+    exercise: Exercise
+    outcome: Literal["right", "wrong", "failed", "timed out"]
+    digits: float | None = None
+    detail: str = ""
+    suspects: list[Suspect] = field(default_factory=list)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SolutionReport:
+    marks: list[Mark]
+
+    @property
+    def verdict(self) -> Verdict:
+        return "agree" if all(mark.outcome == "right" for mark in self.marks) else "disagree"
+
+    @property
+    def suspects(self) -> list[Suspect]:
+        """The mistakes that explain the most wrong answers, if that is half of them or more."""
+        wrong = [mark for mark in self.marks if mark.outcome == "wrong"]
+        votes = Counter(suspect for mark in wrong for suspect in mark.suspects)
+        most = max(votes.values(), default=0)
+        return [s for s, count in votes.items() if count == most and 2 * count >= len(wrong)]
+
+    @property
+    def explanation(self) -> list[str]:
+        bad = [mark for mark in self.marks if mark.outcome != "right"]
+        if not bad:
+            worst = min(self.marks, key=lambda mark: mark.digits or 0)
+            lines = [f"The function is right on all {len(self.marks)} problems."]
+            if (worst.digits or 0) < PLENTY_OF_DIGITS:
+                lines.append(
+                    f"It keeps only {worst.digits:.0f} of 16 digits on the {worst.exercise.name} "
+                    "problem. Forming Phi^T Phi and inverting it squares the condition number; "
+                    "QR of the stacked system loses half as many."
+                )
+            return lines
+        lines = [f"The function is wrong, or fails, on {len(bad)} of {len(self.marks)} problems."]
+        if self.suspects:
+            return lines + [f"Likely mistake: {suspect}" for suspect in self.suspects]
+        first = f"On the {bad[0].exercise.name} problem: {bad[0].detail}"
+        return [*lines, NONE_FITS, first] if bad[0].outcome == "wrong" else [*lines, first]
+
+    def __repr__(self) -> str:
+        rows = [f"  {mark.exercise.name}: {mark.outcome}" for mark in self.marks]
+        return "\n".join([f"Verdict: {self.verdict}", *self.explanation, *rows])
+
+    def _repr_html_(self) -> str:
+        from compare.report.pages import notebook_summary
+
+        return notebook_summary(self)
+
+
+def battery(seed: int) -> Iterator[Exercise]:
+    """No alpha or beta is 1, and no two are equal or reciprocal, so no mistake can hide."""
+    rng = np.random.default_rng(seed)
+
+    def exercise(name: str, Phi: Array, alpha: float, beta: float) -> Exercise:
+        w = rng.normal(0, alpha**-0.5, Phi.shape[1])
+        return Exercise(name, Phi, Phi @ w + rng.normal(0, beta**-0.5, len(Phi)), alpha, beta)
+
+    def gaussians(N: int, M: int, width: float) -> Array:
+        return GaussianBasis(np.linspace(0, 1, M), width)(rng.uniform(0, 1, N))
+
+    yield exercise("textbook", gaussians(20, 9, 0.1), 0.1, 9.0)
+    yield exercise("N = 1", rng.normal(size=(1, 4)), 2.0, 25.0)
+    yield exercise("N < M", rng.normal(size=(5, 12)), 0.5, 4.0)
+    yield exercise("N = M", rng.normal(size=(6, 6)), 3.0, 7.0)
+    yield exercise("tall", rng.normal(size=(1000, 5)), 5.0, 0.3)
+    yield exercise("collinear", rng.normal(size=(30, 3))[:, [0, 1, 2, 0, 1]], 0.7, 6.0)
+    yield exercise("weak prior", rng.normal(size=(25, 4)), 1e-4, 3e2)
+    yield exercise("strong prior", rng.normal(size=(25, 4)), 2e3, 2e-2)
+    yield exercise("ill-conditioned", gaussians(60, 15, 0.3), 1e-5, 2e3)
+
+
+def check_solution(function: Solution, seed: int = 0) -> SolutionReport:
+    """Mark `function(Phi, t, alpha, beta) -> (m_N, S_N)`. What it raises is a finding."""
+    if not callable(function):
+        raise InputError(f"expected a function of (Phi, t, alpha, beta), not {function!r}")
+    marks = []
+    for exercise in battery(seed):
+        marks.append(_mark(function, exercise))
+        if marks[-1].outcome == "timed out":
+            break
+    return SolutionReport(marks)
+
+
+def _mark(function: Solution, exercise: Exercise) -> Mark:
+    Phi, t, M = exercise.Phi, exercise.t, exercise.Phi.shape[1]
+    try:
+        with time_limit(CALL_SECONDS), warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            answer = function(Phi.copy(), t.copy(), exercise.alpha, exercise.beta)
+    except TooSlow as error:
+        return Mark(exercise, "timed out", detail=f"{error}.")
+    except (Exception, SystemExit) as error:
+        return Mark(exercise, "failed", detail=f"it raised {type(error).__name__}: {error}"[:300])
+    try:
+        claim = as_claim(answer, M)
+    except InputError as error:
+        return Mark(exercise, "failed", detail=f"{error}.")
+
+    prior = KnownNoise.isotropic(M, exercise.alpha, exercise.beta)
+    exact = fit(Model(LinearBasis(M), prior), Phi, t)
+    # The reference counts only because PyMC's density confirms it, here and now.
+    if not (density := density_of(exact, Phi, t)).passed:
+        raise RuntimeError(f"the reference answer fails the density check: {density.detail}")
+    error = distance(claim, (exact.m_N, exact.S_N))
+    # Woodbury's form is right too, but subtracts from the prior what the data have removed.
+    cancellation = 100 * EPS * np.linalg.norm(exact.R, 2) ** 2 / exercise.alpha
+    if error <= max(EIGHT_DIGITS, inversion_error(exact), min(cancellation, 1e-4)):
+        return Mark(exercise, "right", digits_kept(error))
+    suspects = suspects_for_claim(claim, Problem(exact, Phi, t))
+    return Mark(exercise, "wrong", digits_kept(error), where_wrong(claim, exact), suspects)
