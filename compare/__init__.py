@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from compare.studies.draws_only import check as check
     from compare.studies.examples import nine_bases as nine_bases
     from compare.studies.examples import twelve_bases as twelve_bases
+    from compare.studies.fitting import Fit as Fit
     from compare.studies.full_run import run as run
     from compare.studies.mistakes import MISTAKES as MISTAKES
     from compare.studies.mistakes import make_mistake as make_mistake
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "Comparison": "studies.comparison",
+    "Fit": "studies.fitting",
     "MISTAKES": "studies.mistakes",
     "assert_agrees": "studies.asserting",
     "calibrate": "studies.calibration",

@@ -22,17 +22,18 @@ def rotated(data: Data) -> pm.Model:
     with pm.Model() as regression:
         given = {name: pm.Data(name, value) for name, value in data.items()}
         d, y = given["d"], given["y"]
+        # Where d is large, sample the fitted value d u: u itself can be too tight for any step.
+        unit = pm.math.maximum(d, 1.0)
         if "a_0" not in given:
-            u = pm.Normal("z", 0.0, 1.0, shape=d.shape)
+            u = pm.Normal("z", 0.0, unit) / unit
             pm.Normal("t", d * u, 1.0, observed=y)
             return regression
 
-        beta = pm.Gamma("beta", alpha=given["a_0"], beta=given["a_0"])  # in units of its mean
+        beta = pm.Gamma("beta", alpha=given["a_0"], beta=given["b_0"])
         sigma = 1 / pm.math.sqrt(beta)
-        # Where the data say little, u follows sigma into a funnel; z = u / sigma does not.
-        weak = d < 1
-        z = pm.Normal("z", 0.0, pm.math.switch(weak, 1.0, sigma))
-        u = z * pm.math.switch(weak, sigma, 1.0)
+        # Where d is small, u follows sigma into a funnel; u / sigma does not.
+        z = pm.Normal("z", 0.0, pm.math.switch(d < 1, 1.0, unit * sigma))
+        u = z * pm.math.switch(d < 1, sigma, 1 / unit)
         pm.Normal("t", d * u, sigma, observed=y)
         # The other N - M rows do not depend on w, and speak of beta alone.
         pm.Potential("rest", (given["spare"] * pm.math.log(beta) - beta * given["leftover"]) / 2)
@@ -55,15 +56,17 @@ class Rotation:
         if isinstance(prior, KnownNoise):
             data: Data = {"d": turned.d * prior.beta**0.5, "y": turned.y * prior.beta**0.5}
             return cls(data, prior.m_0, turned.axes, prior.beta)
-        unit = prior.a_0 / prior.b_0
-        data = {"d": turned.d, "y": turned.y * unit**0.5, "a_0": prior.a_0}
+        # beta is measured in units that suit the chains' start, w = m_0, whatever the units of t.
+        unit = (2 * prior.a_0 + len(t)) / (2 * prior.b_0 + turned.y @ turned.y + turned.leftover)
+        data = {"d": turned.d, "y": turned.y * unit**0.5, "a_0": prior.a_0, "b_0": prior.b_0 * unit}
         data |= {"spare": float(len(t) - len(turned.d)), "leftover": turned.leftover * unit}
         return cls(data, prior.m_0, turned.axes / unit**0.5, unit)
 
     def restore(self, z: Array, beta: Array | None) -> tuple[Array, Array | None]:
+        u = z / np.maximum(self.data["d"], 1.0)
         if beta is None:
-            return self.m_0 + z @ self.axes.T, None
-        u = np.where(self.data["d"] < 1, z / np.sqrt(beta)[..., None], z)
+            return self.m_0 + u @ self.axes.T, None
+        u = np.where(self.data["d"] < 1, u / np.sqrt(beta)[..., None], u)
         return self.m_0 + u @ self.axes.T, beta * self.beta_unit
 
     def log_jacobian(self, beta: Array | None) -> Array | float:

@@ -122,7 +122,9 @@ class _Search:
 
     def choose(self, candidates: list[Candidate], reduced: list[Reduced]) -> tuple[int, _Score]:
         scores = [self._score(*pair) for pair in zip(candidates, reduced, strict=True)]
-        index = _first_best(np.array([score.log_evidence for score in scores]))
+        # A prior of 1 / M^2 on the size: a finer basis must earn its place by more than luck.
+        sizes = np.array([candidate.basis.size for candidate in candidates])
+        index = _first_best([score.log_evidence for score in scores] - 2 * np.log(sizes))
         return index, scores[index]
 
     def _score(self, candidate: Candidate, data: Reduced) -> _Score:

@@ -39,6 +39,11 @@ class Reduced:
     def rotate(self, m_0: Array, L_0: Array) -> "Rotated":
         """The same likelihood in the coordinates u, where w = m_0 + L_0 V u."""
         Phi, t = self.T[:-1, :-1], self.T[:-1, -1]
+        if np.tril(L_0, -1).any():
+            # Any root of S_0 will do. Make it triangular with the best-measured weight first,
+            # or that weight's small range would be a difference of large numbers.
+            order = np.argsort(-np.linalg.norm(Phi, axis=0) * np.linalg.norm(L_0, axis=1))
+            L_0 = np.linalg.qr(L_0[order].T, mode="r").T[np.argsort(order)]
         U, d, V = svd(Phi @ L_0)
         return Rotated(d, U.T @ (t - Phi @ m_0), float(self.T[-1, -1] ** 2), L_0 @ V)
 

@@ -22,6 +22,7 @@ class Health:
     ess: Array  # for each weight: the smaller of its own and its centred square's
     rhat: Array  # likewise the larger; nan where there is none
     problems: tuple[str, ...]  # each says what to do next
+    detail: str
 
     @property
     def min_ess(self) -> float:
@@ -29,10 +30,7 @@ class Health:
 
     @property
     def finding(self) -> Finding:
-        detail = f"at least {self.min_ess:,.0f} effective draws"
-        if not np.isnan(self.rhat).all():
-            detail += f"; R-hat at most {self.rhat.max():.3f}"
-        return Finding("chain health", not self.problems, detail, self.min_ess, MIN_ESS)
+        return Finding("chain health", not self.problems, self.detail, self.min_ess, MIN_ESS)
 
 
 def chain_health(
@@ -50,7 +48,7 @@ def chain_health(
     elif _has_copies(w):
         broken = "The chains are copies of one another. Give each chain a seed of its own."
     if broken:
-        return Health(np.zeros(M), np.full(M, np.nan), (broken,))
+        return Health(np.zeros(M), np.full(M, np.nan), (broken,), "too broken to diagnose")
 
     ess, rhat = np.array([_diagnose(values, is_chain) for values in series]).T
     problems = []
@@ -69,7 +67,10 @@ def chain_health(
             f"{divergences:,} transitions diverged, so part of the posterior may be unexplored. "
             "Use the rotated form (--form rotated), or shorter steps in your own sampler."
         )
-    return Health(ess[:M], rhat[:M], tuple(problems))
+    detail = f"at least {ess.min():,.0f} effective draws"
+    detail += f"; R-hat at most {rhat.max():.3f}" if is_chain else "; not a chain, so no R-hat"
+    detail += f"; {divergences:,} divergences" if divergences else ""
+    return Health(ess[:M], rhat[:M], tuple(problems), detail)
 
 
 def _diagnose(values: Array, is_chain: bool) -> tuple[float, float]:

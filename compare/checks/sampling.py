@@ -7,7 +7,7 @@ with known expectations. The families share one false-alarm budget, by Bonferron
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import gammaincinv, ndtri
+from scipy.special import chdtr, gammaincinv, ndtri
 
 from analytic.spec.validation import Array
 from compare.checks.bands import Bands, BandScores, score_bands
@@ -83,7 +83,7 @@ def check_draws(
         if band_scores.observation_edges is not None:
             families["observation band"] = [band_scores.observation_edges]
     if target.gamma and beta is not None:
-        families["noise precision"] = _score_beta(batches, target.gamma, beta, radius / M)
+        families["noise precision"] = _score_beta(batches, target.gamma, beta, radius, M)
 
     findings, limits = [], {}
     for name, parts in families.items():
@@ -118,7 +118,7 @@ def _relative(shift: Array) -> float:
 
 
 def _score_beta(
-    batches: Batches, gamma: tuple[float, float], beta: Array, radius: Array
+    batches: Batches, gamma: tuple[float, float], beta: Array, radius: Array, M: int
 ) -> list[Array]:
     """Five quantiles of beta's Gamma posterior, and that w tightens as beta grows."""
     a_N, b_N = gamma
@@ -127,7 +127,6 @@ def _score_beta(
         lambda rows: np.hstack([beta[rows, None] < low, beta[rows, None] > high]).mean(axis=0),
         np.append(BETA_TAILS, BETA_TAILS[:-1]),
     )
-    joint = batches.squares(
-        lambda rows: (beta[rows] * radius[rows]).mean(keepdims=True) * b_N / a_N
-    )
+    quantile = chdtr(M, beta * radius * b_N / a_N)  # uniform: beta |R (w - m_N)|^2 is chi-squared
+    joint = batches.means(lambda rows: quantile[rows].mean(keepdims=True), 0.5)
     return [tails.z, joint.z]

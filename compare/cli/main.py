@@ -28,7 +28,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
             message = "".join(c if c.isprintable() else " " for c in str(error))
             print(f"crosscheck: error: {message}", file=sys.stderr)
             return BAD_INPUT
-    except Exception:  # Python's own status would be 1, which means "disagree"
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException:  # a Rust panic too: Python would exit with 1, which means "disagree"
         traceback.print_exc()
         print("crosscheck: crashed; this is a fault in the program, not a verdict", file=sys.stderr)
         return CRASH

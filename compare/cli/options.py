@@ -26,7 +26,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
 def parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(
         prog="crosscheck",
-        description="Bayesian linear regression solved twice: does the closed form agree with MCMC?",
+        description="Bayesian linear regression solved twice. Do closed form and MCMC agree?",
         epilog=f"See `crosscheck COMMAND --help` for options. {EXITS}",
     )
     choices = top.add_subparsers(dest="command", metavar="COMMAND", required=True)

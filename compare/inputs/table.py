@@ -75,9 +75,9 @@ def read_points(path: str | Path, labels: Labels, spelling: Spelling | None = No
 
     def choose(layout: Layout) -> list[int]:
         named = any(layout.matches(name) for name in labels.x)
-        if not named and len(layout.used_columns) == len(labels.x):
-            if len(labels.x) == 1 or not any(layout.names):
-                return layout.used_columns
+        unmistakable = len(labels.x) == 1 or not any(layout.names)
+        if not named and unmistakable and len(layout.used_columns) == len(labels.x):
+            return layout.used_columns
         return [layout.find(name) for name in labels.x]
 
     with reading(path, "a table"):

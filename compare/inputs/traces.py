@@ -28,7 +28,7 @@ def as_trace(source: Any, size: int | None = None, var: str | None = None) -> Tr
         return read_trace([source], size, var)
     if isinstance(source, list | tuple) and source and isinstance(source[0], str | Path):
         return read_trace(source, size, var)
-    if hasattr(source, "is_chain"):
+    if hasattr(source, "is_chain"):  # a Trace, or the Draws of `mcmc.sample`
         return Trace(_weights(source.w, size), source.beta, source.divergences, source.is_chain)
     if hasattr(source, "posterior"):
         return _from_groups(source.posterior, getattr(source, "sample_stats", {}), size, var)

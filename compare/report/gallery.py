@@ -31,13 +31,13 @@ def gallery_page(sampled: bool, seed: int) -> Page:
             pictures=[
                 Picture(
                     "3.8-predictive",
-                    "After PRML fig. 3.8. The predictive mean and the band of one sd for 1, 2, 5 and "
+                    "After PRML fig. 3.8. The predictive mean and a band of one sd for 1, 2, 5 and "
                     "20 points, with alpha = 0.1 and beta = 9.",
                     partial(figures.predictive_panels, sine),
                 ),
                 Picture(
                     "3.9-posterior-curves",
-                    "After PRML fig. 3.9. Five curves from the posterior, for the same four data sets.",
+                    "After PRML fig. 3.9. Five posterior curves for the same four data sets.",
                     partial(figures.posterior_curves, sine),
                 ),
                 Picture(
@@ -53,7 +53,7 @@ def gallery_page(sampled: bool, seed: int) -> Page:
                 ),
                 Picture(
                     "evidence",
-                    "The log evidence of the 20 points against the number of basis functions, whose "
+                    "The log evidence of the 20 points against the number of Gaussians, whose "
                     "width is 0.8 of their spacing.",
                     partial(figures.evidence, sine[-1]),
                 ),

@@ -23,7 +23,7 @@ def nine_bases(points: int = 20, seed: int = 0) -> Example:
     For one seed, a smaller data set is the start of a larger one.
     """
     whole("points", points, 1, MAX_ROWS)
-    where, noise = np.random.default_rng(seed).spawn(2)
+    noise, where = np.random.default_rng(seed).spawn(2)
     x = np.resize(where.permutation(GRID), points)
     model = Model(GaussianBasis(np.linspace(0, 1, 9), 0.1), KnownNoise.isotropic(9, ALPHA, BETA))
     return model, x, true_curve(x) + noise.normal(0, NOISE_SD, points)

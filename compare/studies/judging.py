@@ -36,7 +36,9 @@ def density_of(posterior: Posterior, x: Array, t: Array) -> Finding:
 
 def inversion_error(exact: Posterior) -> float:
     """The relative error to be expected of a right formula that inverts S_N^-1 outright."""
-    return 100 * EPS * float(np.linalg.cond(exact.R / np.linalg.norm(exact.R, axis=0))) ** 2
+    condition = float(np.linalg.cond(exact.R / np.linalg.norm(exact.R, axis=0))) ** 2
+    # The inverse itself is off by EPS * condition; multiplying it by Phi^T t loses more.
+    return EPS * condition * max(100, condition**0.5)
 
 
 def judge(exact: Posterior, x: Array, t: Array, claim: Moments | None = None) -> Judgement:

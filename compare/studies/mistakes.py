@@ -12,7 +12,7 @@ from analytic import GaussianBasis, InputError, KnownNoise, Model, Posterior, fi
 from analytic.exact.posterior import condition
 from analytic.spec.reduced import Reduced
 from analytic.spec.validation import Array
-from compare.checks.digits import Moments
+from compare.checks.digits import Moments, distance
 
 
 class NotApplicable(ValueError):
@@ -205,6 +205,11 @@ def make_mistake(
     if name not in MISTAKES:
         raise InputError(f"there is no mistake {name!r}; the names are {', '.join(MISTAKES)}")
     mistake, problem = MISTAKES[name], Problem(fit(model, x, t), *model.data(x, t))
-    if isinstance(mistake, FactorMistake):
-        return mistake.variants(problem, factor)[0]
-    return mistake.variants(problem)[0]
+    size = (factor,) if isinstance(mistake, FactorMistake) else ()
+    try:
+        claim = mistake.variants(problem, *size)[0]
+    except np.linalg.LinAlgError:
+        raise NotApplicable(f"{name} gives a singular matrix on this problem") from None
+    if distance(claim, (problem.m_N, problem.S_N)) < 1e-12:
+        raise NotApplicable(f"{name} changes nothing on this problem")
+    return claim

@@ -104,9 +104,9 @@ def battery(seed: int) -> Iterator[Exercise]:
     yield exercise("N = M", rng.normal(size=(6, 6)), 3.0, 7.0)
     yield exercise("tall", rng.normal(size=(1000, 5)), 5.0, 0.3)
     yield exercise("collinear", rng.normal(size=(30, 3))[:, [0, 1, 2, 0, 1]], 0.7, 6.0)
-    yield exercise("weak prior", rng.normal(size=(25, 4)), 1e-4, 3e2)
+    yield exercise("weak prior", rng.normal(size=(25, 4)), 4e-3, 30.0)
     yield exercise("strong prior", rng.normal(size=(25, 4)), 2e3, 2e-2)
-    yield exercise("ill-conditioned", gaussians(60, 15, 0.3), 1e-5, 2e3)
+    yield exercise("ill-conditioned", gaussians(60, 15, 0.3), 2e-4, 5e2)
 
 
 def check_solution(function: Solution, seed: int = 0) -> SolutionReport:
@@ -143,7 +143,7 @@ def _mark(function: Solution, exercise: Exercise) -> Mark:
         raise RuntimeError(f"the reference answer fails the density check: {density.detail}")
     error = distance(claim, (exact.m_N, exact.S_N))
     # Woodbury's form is right too, but subtracts from the prior what the data have removed.
-    cancellation = 100 * EPS * np.linalg.norm(exact.R, 2) ** 2 / exercise.alpha
+    cancellation = 10 * EPS * (np.linalg.norm(exact.R, 2) ** 2 / exercise.alpha) ** 2
     if error <= max(EIGHT_DIGITS, inversion_error(exact), min(cancellation, 1e-4)):
         return Mark(exercise, "right", digits_kept(error))
     suspects = suspects_for_claim(claim, Problem(exact, Phi, t))

@@ -68,7 +68,7 @@ def diagnose_draws(
     sampling: SamplingChecks | None,
     problem: Problem | None,
 ) -> tuple[list[Suspect], list[str]]:
-    """Suspects and notes for healthy draws that fail. Each suspect's posterior passes the checks."""
+    """Suspects and notes for healthy draws that fail. They pass against each suspect's answer."""
     if health.problems or sampling is None or sampling.passed:
         return [], []
     if all(

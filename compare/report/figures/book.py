@@ -172,7 +172,11 @@ def kernel_surface(solved: Solved) -> Figure:
     for axis, label in ((ax.xaxis, "x\u2032"), (ax.yaxis, "x"), (ax.zaxis, "k(x, x\u2032)")):
         axis.set_label_text(label, fontsize=TEXT)
         axis.labelpad = 12
+    ax.zaxis.set_rotate_label(False)
+    ax.zaxis.label.set_rotation(90)
     ax.tick_params(labelsize=SMALL)
+    ax.zaxis.set_tick_params(pad=7)
+    ax.zaxis.labelpad = 18
     ax.set_box_aspect(None, zoom=0.92)
     return figure
 
@@ -221,7 +225,7 @@ def least_squares(solved: Solved, ax: Axes | None = None) -> Figure:
     _mean_and_band(ax, solved)
     ax.plot(X, solved.least_squares(X), color=INK, lw=1.8, ls="-.", label="Least squares")
     _sine_axes(ax, solved, "")
-    legend(figure, [ax], 3, own)
+    legend(figure, [ax], 4, own)
     return figure
 
 

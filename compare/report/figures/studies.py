@@ -39,7 +39,7 @@ def ecdf_differences(calibration: "Calibration") -> Figure:
         ranks = side.uniformity
         grid = np.concatenate([[0], ranks.grid, [1]])
         band = np.pad(ranks.low, 1), np.pad(ranks.high, 1)
-        label = "Simultaneous band: a right side stays inside 99.9% of the time"
+        label = "Simultaneous 99.9% band"
         ax.fill_between(grid, *band, color=FAINT, alpha=0.22, linewidth=0, label=label)
         *parameters, log_likelihood = np.pad(ranks.difference, ((0, 0), (1, 1)))
         for line in parameters:

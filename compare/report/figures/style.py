@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 
 from analytic.spec.validation import Array
 
-# Okabe and Ito's blue and orange. For greyscale, exact is dark and solid; sampled, light and broken.
+# Okabe and Ito's blue and orange. In greyscale, exact is dark and solid; sampled, light and broken.
 EXACT, SAMPLED, INK, FAINT = "#0072B2", "#E69F00", "#222222", "#8A8A8A"
 EXACT_LINE: dict[str, Any] = {"color": EXACT, "linewidth": 3.0}
 SAMPLED_LINE: dict[str, Any] = {"color": SAMPLED, "linewidth": 2.2, "linestyle": (0, (3, 2.5))}
@@ -44,7 +44,7 @@ def one_axes(ax: Axes | None, width: float = 9, height: float = 5.5) -> tuple[An
     return ax.figure, ax
 
 
-def dress(ax: Axes, x: str = "", y: str = "", title: str = "", ticks: int = 5) -> None:
+def dress(ax: Axes, x: str = "", y: str = "", title: str = "", ticks: int = 7) -> None:
     """Labels may be a user's column names, so none is read as mathematics."""
     ax.set_xlabel(shorten(x), fontsize=TEXT, parse_math=False)
     ax.set_ylabel(shorten(y), fontsize=TEXT, parse_math=False)

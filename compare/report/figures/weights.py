@@ -118,15 +118,15 @@ def covariances(comparison: "Comparison") -> Figure:
     target = comparison.target
     exact = target.root @ target.root.T / (1 - 2 / target.dof if target.dof > 2 else 1)
     sd = np.sqrt(np.diag(exact))
-    scaled = sd.max() > 10 * sd.min()
+    scaled = sd.max() > 5 * sd.min()
     unit = np.outer(sd, sd) if scaled else 1.0
     exact, sampled = exact / unit, comparison.sampled_cov / unit
-    figure, axes = panels(9, 4.3, 1, 3, sharey=True)
+    figure, axes = panels(9, 4.2, 1, 3, sharey=True)
     titles = (side_name(comparison), "Sampled", "Difference")
     images = []
     for ax, matrix, title in zip(axes[0], (exact, sampled, sampled - exact), titles, strict=True):
         reach = np.abs(matrix if title == "Difference" else [exact, sampled]).max()
-        images.append(ax.imshow(matrix, cmap="PRGn", vmin=-reach, vmax=reach))
+        images.append(ax.imshow(matrix, cmap="PRGn", vmin=-reach, vmax=reach, aspect="auto"))
         dress(ax, "Weight", "Weight" if ax is axes[0, 0] else "", title)
         for axis in (ax.xaxis, ax.yaxis):
             axis.set_major_locator(MaxNLocator(4, integer=True, min_n_ticks=1))
@@ -152,7 +152,12 @@ def chains(comparison: "Comparison") -> Figure:
     for chain, colour in zip(w, (SAMPLED, INK, FAINT, "#CC79A7"), strict=False):
         left.plot(np.arange(0, len(chain), every), chain[::every, slowest], color=colour, lw=0.7)
     shown = min(len(w), 4)
-    dress(left, "Draw", weight_name(slowest), f"The slowest weight, in {shown} of {len(w)} chains")
+    dress(
+        left,
+        "Draw",
+        weight_name(slowest),
+        f"The slowest weight, in {shown} chain{'s' * (shown > 1)}",
+    )
     right.plot(health.ess, "o", color=SAMPLED, markersize=7 if len(health.ess) < 40 else 3)
     right.axhline(MIN_ESS, color=INK, linestyle="--", linewidth=1)
     right.set_ylim(0, 1.1 * max(health.ess.max(), MIN_ESS))

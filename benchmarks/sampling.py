@@ -1,0 +1,137 @@
+"""`mcmc.sample` and `calibrate` against other tools, on the textbook model."""
+
+import contextlib
+import inspect
+import io
+import logging
+import warnings
+from collections.abc import Callable
+
+import jax
+import numpy as np
+import numpyro
+import nutpie
+import pymc as pm
+import simuk
+from numpyro import distributions, infer
+from threadpoolctl import threadpool_limits
+
+import mcmc
+from analytic.spec.validation import Array
+from benchmarks.timing import problem, row, timed
+from compare import calibrate, nine_bases
+from compare.checks.health import chain_health
+
+DRAWS, TUNE, M = 10_000, 1000, 25
+Sampler = Callable[[int, int], Array]  # draws in each chain, seed -> (chain, draw, M)
+
+numpyro.set_host_device_count(4)
+numpyro.enable_x64()
+warnings.simplefilter("ignore")
+logging.disable(logging.WARNING)
+
+
+def hand_written(Phi: Array, t: Array) -> pm.Model:
+    with pm.Model() as model:
+        w = pm.Normal("w", 0, 10**0.5, shape=Phi.shape[1])
+        pm.Normal("t", Phi @ w, 1 / 3, observed=t)
+    return model
+
+
+def with_pymc(Phi: Array, t: Array) -> Sampler:
+    model = hand_written(Phi, t)
+    options = {"nuts_sampler": "pymc", "init": "jitter+adapt_full", "mp_ctx": "fork", "cores": 2}
+    options |= {"chains": 4, "progressbar": False, "compute_convergence_checks": False}
+
+    def sample(draws: int, seed: int) -> Array:
+        trace = pm.sample(draws, tune=min(TUNE, draws), model=model, random_seed=seed, **options)
+        return trace.posterior["w"].values
+
+    return sample
+
+
+def with_nutpie(Phi: Array, t: Array) -> Sampler:
+    compiled = nutpie.compile_pymc_model(hand_written(Phi, t))
+    renamed = "adaptation" in inspect.signature(nutpie.sample).parameters
+    options = {"adaptation": "low_rank"} if renamed else {"low_rank_modified_mass_matrix": True}
+    options |= {"chains": 4, "progress_bar": False, "save_warmup": False}
+
+    def sample(draws: int, seed: int) -> Array:
+        with threadpool_limits(1):  # its chains already fill the cores
+            return nutpie.sample(compiled, draws=draws, seed=seed, **options).posterior["w"].values
+
+    return sample
+
+
+def with_numpyro(Phi: Array, t: Array) -> Sampler:
+    def model() -> None:
+        w = numpyro.sample("w", distributions.Normal(0, 10**0.5).expand([M]))
+        numpyro.sample("t", distributions.Normal(Phi @ w, 1 / 3), obs=t)
+
+    kernel = infer.NUTS(model, dense_mass=True)
+    runner = infer.MCMC(
+        kernel, num_warmup=TUNE, num_samples=DRAWS, num_chains=4, progress_bar=False
+    )
+    compiling = [0.0]
+
+    def note(event: str, seconds: float, **_: object) -> None:
+        compiling[0] += seconds * event.startswith("/jax/core/compile")
+
+    jax.monitoring.register_event_duration_secs_listener(note)
+
+    def sample(draws: int, seed: int) -> Array:
+        compiling[0] = 0.0
+        if draws < DRAWS:  # JAX compiles again on each run; that time is taken off instead
+            return np.empty(0)
+        runner.run(jax.random.PRNGKey(seed))
+        return np.asarray(runner.get_samples(group_by_chain=True)["w"])
+
+    sample.compiling = compiling
+    return sample
+
+
+def samplers() -> None:
+    for N in (2000, 20_000):
+        model, x, t = problem(N, M)
+        makers = {
+            "ours": lambda *_, p=(model, x, t): lambda n, s: mcmc.sample(*p, draws=n, seed=s).w,
+            "PyMC NUTS, dense": with_pymc,
+            "nutpie, low rank": with_nutpie,
+            "NumPyro, dense": with_numpyro,
+        }
+        ready, setup, rates = {}, {}, {name: [] for name in makers}
+        for name, make in makers.items():
+            setup[name], ready[name] = timed(lambda: make(model.basis(x), t))  # noqa: B023
+            setup[name] += timed(lambda: ready[name](5, 0))[0]  # noqa: B023
+        for seed in range(3):
+            for name, sample in ready.items():
+                seconds, w = timed(lambda: sample(DRAWS, seed))  # noqa: B023
+                (compiling,) = getattr(sample, "compiling", [0.0])
+                setup[name] = max(setup[name], compiling)
+                rates[name].append(chain_health(w).min_ess / (seconds - compiling))
+        rate = {name: float(np.median(values)) for name, values in rates.items()}
+        said = {name: f"{rate[name]:,.0f}/s (compiling {setup[name]:.1f} s)" for name in rate}
+        for name in list(rate)[1:]:
+            work = f"`mcmc.sample`, N = {N:,}, M = 25"
+            row(work, said["ours"], f"{name} {said[name]}", rate["ours"] / rate[name])
+    again = mcmc.sample(*problem(5000, M, seed=1))
+    row("`mcmc.sample` again, on new data", f"compiling {again.compile_seconds:.1g} s")
+
+
+def calibration() -> None:
+    model, x, t = nine_bases()
+    calibrate(model, x, 2)
+    ours = timed(lambda: calibrate(model, x, 500))[0] / 500
+    peers = {}
+    for sampler in ("pymc", "nutpie"):
+        options = {"nuts_sampler": sampler, "draws": 474, "tune": 600, "chains": 1}
+        study = simuk.SBC(
+            hand_written(model.basis(x), t),
+            num_simulations=10,
+            sample_kwargs=options | {"progressbar": False},
+        )
+        with contextlib.redirect_stderr(io.StringIO()):
+            peers[sampler] = timed(study.run_simulations)[0] / 10
+    best = min(peers, key=peers.get)
+    peer = f"simuk with {best} {peers[best]:.2g} s"
+    row("`calibrate`, each replicate", f"{ours:.2g} s", peer, peers[best] / ours)

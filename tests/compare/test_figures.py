@@ -1,0 +1,154 @@
+"""The numbers that are plotted, against the book's formulas written out here."""
+
+import matplotlib
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import stats
+
+from compare import nine_bases, run, twelve_bases
+from compare.report import figures
+from compare.report.figures.book import X
+from compare.report.figures.style import render
+from compare.studies.examples import straight_line
+from compare.studies.lecture import solve
+from tests.conftest import SEED, exact_trace
+
+
+def printed(model, x, t):
+    Phi, beta = model.basis(x), model.prior.beta
+    S_N = np.linalg.inv(np.linalg.inv(model.prior.S_0) + beta * Phi.T @ Phi)
+    return beta * S_N @ Phi.T @ t, S_N
+
+
+def moments(problem, x):
+    (m_N, S_N), phi = printed(*problem), problem[0].basis(x)
+    return phi @ m_N, np.diag(phi @ S_N @ phi.T)
+
+
+def lines(ax, label):
+    return np.array([line.get_xydata() for line in ax.lines if line.get_label() == label])
+
+
+def upper_edge(ax, label, x):
+    (band,) = (item for item in ax.collections if item.get_label() == label)
+    corners = band.get_paths()[0].vertices
+    return np.array([corners[corners[:, 0] == value, 1].max() for value in x])
+
+
+PROBLEM = nine_bases(20, SEED)
+M_N, S_N = printed(*PROBLEM)
+
+
+@pytest.fixture(scope="module")
+def result():
+    return run(*PROBLEM, trace=exact_trace(*PROBLEM))
+
+
+def test_overlay(result):
+    """Sampled quantiles within 0.1 sd, which is 7 standard errors."""
+    ax, strip = figures.overlay(result).axes
+    x, mean = lines(ax, "Exact mean")[0].T
+    expected, variance = moments(PROBLEM, x)
+    assert_allclose(mean, expected, atol=1e-10)
+    for kind, sd in (("curve", variance**0.5), ("new-observation", (variance + 1 / 9) ** 0.5)):
+        high = expected + 1.959964 * sd
+        assert_allclose(upper_edge(ax, f"Exact 95% {kind} band", x), high, atol=1e-6)
+        assert (np.abs(lines(ax, f"Sampled 95% {kind} band")[1, :, 1] - high) < 0.1 * sd).all()
+    z = (lines(ax, "Sampled mean")[0, :, 1] - expected) / np.sqrt(variance / 40_000)
+    assert_allclose(strip.lines[0].get_ydata(), z, rtol=0.5)
+
+
+def test_sampled_bands_come_from_the_draws_and_not_from_a_fitted_gaussian(rng):
+    flat = M_N + rng.uniform(-1, 1, (4, 5000, 1)) * np.ones(9)
+    ax = figures.overlay(run(*PROBLEM, trace=flat)).axes[0]
+    x, high = lines(ax, "Sampled 95% curve band")[1].T
+    assert_allclose(high, PROBLEM[0].basis(x) @ (M_N + 0.95), atol=0.04)
+
+
+def test_weights(result):
+    x, density = figures.marginals(result).axes[3].lines[0].get_xydata().T
+    assert_allclose(density, stats.norm(M_N[3], S_N[3, 3] ** 0.5).pdf(x))
+
+    ax = Figure().add_subplot()
+    assert figures.pair(result, ax) is ax.figure
+    correlation = np.abs(S_N / np.sqrt(np.outer(np.diag(S_N), np.diag(S_N)))) - np.eye(9)
+    pair = sorted(np.unravel_index(correlation.argmax(), (9, 9)))
+    offset = lines(ax, "Exact 95% region")[0] - M_N[pair]
+    radius = np.diag(offset @ np.linalg.inv(S_N[np.ix_(pair, pair)]) @ offset.T)
+    assert_allclose(radius, 5.991465, rtol=1e-6)
+
+    exact, sampled, difference = (
+        a.images[0].get_array() for a in figures.covariances(result).axes[:3]
+    )
+    assert_allclose(
+        exact / np.sqrt(np.outer(np.diag(exact), np.diag(exact))),
+        S_N / np.sqrt(np.outer(np.diag(S_N), np.diag(S_N))),
+        atol=1e-9,
+    )
+    assert_allclose(difference, sampled - exact)
+    assert_array_equal(figures.chains(result).axes[1].lines[0].get_ydata(), result.health.ess)
+
+
+def test_no_global_state_changes(result):
+    from matplotlib import pyplot
+
+    before, open_figures = dict(matplotlib.rcParams), pyplot.get_fignums()
+    assert render(figures.overlay(result), "svg").startswith(b"<?xml")
+    assert (dict(matplotlib.rcParams), pyplot.get_fignums()) == (before, open_figures)
+
+
+def test_figures_3_8_and_3_9():
+    problems = [nine_bases(N, SEED) for N in (1, 2, 5, 20)]
+    stages = [solve(problem, seed=SEED) for problem in problems]
+    for ax, problem in zip(figures.predictive_panels(stages).axes, problems, strict=True):
+        mean, variance = moments(problem, X)
+        sd, band = np.sqrt(variance + 1 / 9), "new-observation band, 1 sd (68%)"
+        assert_allclose(upper_edge(ax, f"Exact {band}", X), mean + sd)
+        assert (np.abs(lines(ax, f"Sampled {band}")[1, :, 1] - mean - sd) < 0.08 * sd).all()
+        assert_allclose([ax.get_xlim(), ax.get_ylim()], [(-0.05, 1.05), (-1.5, 1.5)])
+        assert len(lines(ax, "Data")[0]) == len(problem[1])
+    axes = figures.posterior_curves(stages).axes
+    assert lines(axes[0], "Exact posterior curves").shape == (5, len(X), 2)
+    drawn = lines(axes[7], "Sampled posterior curves")[..., 1]
+    assert_allclose(drawn, stages[3].w[::8000] @ problems[3][0].basis(X).T, atol=1e-12)
+
+
+def test_figure_3_7():
+    problem = straight_line(2, SEED)
+    figure = figures.sequential_learning([solve(straight_line(N, SEED), False) for N in (0, 2)])
+    _, x, t = problem  # the corner (w0, w1) = (1, -1) predicts 1 - x
+    assert_allclose(
+        figure.axes[1].images[0].get_array()[0, -1], stats.norm(1 - x[1], 0.2).pdf(t[1])
+    )
+    prior = lines(figure.axes[2], "Exact 50% region")[0]
+    assert_allclose(2 * (prior**2).sum(axis=1), 2 * np.log(2))
+
+
+def test_figure_3_10_and_the_evidence():
+    solved = solve(PROBLEM, sampled=False)
+    model, x, t = PROBLEM
+    phi = model.basis(np.linspace(0, 1, 201))
+    image = figures.kernel_map(solved).axes[0].images[0].get_array()
+    assert_allclose(image, 9 * phi @ S_N @ phi.T, atol=1e-9)
+    fixed, best = (line.get_xydata() for line in figures.evidence(solved).axes[0].lines)
+    marginal = stats.multivariate_normal(
+        cov=np.eye(20) / 9 + model.basis(x) @ model.basis(x).T / 0.1
+    )
+    assert dict(fixed)[9] == pytest.approx(marginal.logpdf(t))
+    assert (best[:, 1] >= fixed[:, 1]).all()
+
+
+def test_twelve_bases():
+    problem = twelve_bases(SEED)
+    solved = solve(problem, seed=SEED)
+    exact, sampled = (a.images[0].get_array() for a in figures.predictive_density(solved).axes[:2])
+    mean, variance = moments(problem, X)
+    t = np.linspace(-1.5, 1.5, 121)[:, None]
+    assert_allclose(exact, stats.norm(mean, np.sqrt(variance + 1 / 9)).pdf(t), atol=1e-9)
+    assert_allclose(sampled, exact, atol=0.05)
+    assert len(figures.basis_functions(solved).axes[0].lines) == 12
+    assert_allclose(solved.least_squares(problem[1]), problem[2], atol=1e-4)
+    drawn = lines(figures.least_squares(solved).axes[0], "Least squares")[0, :, 1]
+    assert_array_equal(drawn, solved.least_squares(X))

@@ -1,0 +1,186 @@
+"""Claims and functions: wrong ones are caught and named, and right ones pass."""
+
+import numpy as np
+import pytest
+from numpy.linalg import inv
+
+from analytic import GaussianBasis, KnownNoise, Model, default_model, fit
+from compare import MISTAKES, assert_agrees, check_solution, make_mistake, run
+from compare.studies import solution
+from compare.studies.mistakes import NotApplicable
+from tests.conftest import SEED, exact_trace, sine
+
+S_0 = np.diag([1.0, 2, 3, 4, 5]) + 0.4
+PROBLEMS = [
+    sine(20),
+    sine(300, 6, 0.25, alpha=7, beta=0.3),
+    sine(4, 12, 0.08, alpha=0.02, beta=40),
+    (
+        Model(GaussianBasis([0, 0.3, 0.6, 1], 0.2, True), KnownNoise(np.ones(5), S_0, 5)),
+        *sine(15)[1:],
+    ),
+]
+
+
+def judged(problem, claim):
+    return run(*problem, claim=claim, trace=exact_trace(*problem, draws=1000))
+
+
+def names(result):
+    return [suspect.name for suspect in result.suspects]
+
+
+@pytest.mark.parametrize("name", MISTAKES)
+def test_every_mistake_is_caught_and_named(name):
+    tried = 0
+    for problem in PROBLEMS:
+        try:
+            claim = make_mistake(name, *problem)
+        except NotApplicable:
+            continue
+        result = judged(problem, claim)
+        assert (result.verdict, result.blame) == ("disagree", "formula")
+        assert name in names(result)
+        tried += 1
+    assert tried
+
+
+def book(Phi, t, alpha, beta):
+    S_N = inv(alpha * np.eye(Phi.shape[1]) + beta * Phi.T @ Phi)
+    return beta * S_N @ Phi.T @ t, S_N
+
+
+def changing_S(change):
+    return lambda *problem: (book(*problem)[0], change(book(*problem)[1]))
+
+
+# Written as a student would, with nothing taken from the table.
+BY_HAND = {
+    "beta-as-variance": lambda P, t, a, b: book(P, t, a, 1 / b),
+    "beta-as-sd": lambda P, t, a, b: book(P, t, a, 1 / b**2),
+    "alpha-as-variance": lambda P, t, a, b: book(P, t, 1 / a, b),
+    "alpha-as-sd": lambda P, t, a, b: book(P, t, 1 / a**2, b),
+    "alpha-beta-swapped": lambda P, t, a, b: book(P, t, b, a),
+    "beta-missing-from-mean": lambda P, t, a, b: book(P, t / b, a, b),
+    "beta-missing-from-covariance": lambda P, t, a, b: book(P, b * t, a, 1),
+    "prior-left-out": lambda P, t, a, b: book(P, t, 0, b),
+    "alpha-in-every-entry": lambda P, t, a, b: (
+        b * inv(a + b * P.T @ P) @ P.T @ t,
+        inv(a + b * P.T @ P),
+    ),
+    "data-counted-twice": lambda P, t, a, b: book(np.vstack([P, P]), np.tile(t, 2), a, b),
+    "inverse-returned": changing_S(inv),
+    "inverted-entry-by-entry": changing_S(lambda S: 1 / inv(S)),
+    "diagonal-only": changing_S(lambda S: np.diag(np.diag(S))),
+    "cholesky-transposed": changing_S(lambda S: np.linalg.cholesky(S).T @ np.linalg.cholesky(S)),
+    "covariance-factor": changing_S(lambda S: 1.001 * S),
+    "beta-factor": lambda P, t, a, b: book(P, t, a, b / 2),
+    "alpha-factor": lambda P, t, a, b: book(P, t, 3 * a, b),
+}
+
+
+@pytest.mark.parametrize("name", BY_HAND)
+def test_a_students_mistake_is_named_first(name):
+    report = check_solution(BY_HAND[name], SEED)
+    assert (report.verdict, names(report)[0]) == ("disagree", name)
+
+
+def test_the_two_mistakes_that_need_a_model_by_hand():
+    model, x, t = PROBLEMS[0]
+    Phi = np.exp(-((x[:, None] - model.basis.centres) ** 2) / 0.1**2)
+    assert names(judged(PROBLEMS[0], book(Phi, t, 0.1, 9))) == ["two-missing-from-exponent"]
+    model, x, t = PROBLEMS[3]
+    S_N = inv(inv(S_0) + 5 * model.basis(x).T @ model.basis(x))
+    claim = 5 * S_N @ model.basis(x).T @ t, S_N
+    assert names(judged(PROBLEMS[3], claim)) == ["prior-mean-left-out"]
+
+
+def test_draws_from_a_mistaken_model_name_it():
+    model, x, t = sine(20)
+    result = run(model, x, t, trace=exact_trace(*sine(20, beta=1 / 9)))
+    assert (result.blame, names(result)[0]) == ("sampler", "beta-as-variance")
+
+
+@pytest.mark.parametrize("problem", PROBLEMS)
+@pytest.mark.parametrize("size", [1e-4, 0.02, 0.5])
+def test_a_random_error_gets_a_direction_and_no_name(rng, problem, size):
+    exact = fit(*problem)
+    M = len(exact.m_N)
+    root = np.linalg.cholesky(exact.S_N) @ (np.eye(M) + size * rng.normal(size=(M, M)))
+    result = judged(problem, (exact.m_N, root @ root.T))
+    assert (result.verdict, result.suspects) == ("disagree", [])
+    assert "largest error lies in the direction" in result.notes[-1]
+
+
+def significant(values, digits):
+    return np.vectorize(lambda value: float(f"{value:.{digits}g}"))(values)
+
+
+HARD = [sine(100, 25, 0.3, 1e-8, 1e6), (default_model(*sine(40)[1:]), *sine(40)[1:])]
+
+
+@pytest.mark.parametrize("problem", PROBLEMS[:2] + HARD)
+def test_rounding_is_told_from_a_small_error(problem):
+    exact = fit(*problem)
+    for digits in (8, 4):
+        result = judged(problem, (significant(exact.m_N, digits), significant(exact.S_N, digits)))
+        assert result.verdict == "agree"
+        assert f"right to the digits given ({digits} significant)" in result.notes[0]
+    result = judged(problem, (exact.m_N, 1.001 * exact.S_N))
+    assert (result.verdict, names(result)[0]) == ("disagree", "covariance-factor")
+    rounded_and_wrong = significant(exact.m_N, 4), significant(1.01 * exact.S_N, 4)
+    assert judged(problem, rounded_and_wrong).verdict == "disagree"
+
+
+def test_decimal_places_and_too_few_digits():
+    exact = fit(*PROBLEMS[0])
+    assert judged(PROBLEMS[0], (exact.m_N.round(5), exact.S_N.round(5))).verdict == "agree"
+    coarse = significant(exact.m_N, 1), significant(exact.S_N, 1)
+    assert judged(PROBLEMS[0], coarse).verdict == "inconclusive"
+
+
+def test_a_claim_that_is_no_covariance():
+    exact = fit(*PROBLEMS[0])
+    result = judged(PROBLEMS[0], (exact.m_N, -exact.S_N))
+    assert result.verdict == "disagree"
+    assert "not a valid covariance" in result.notes[0]
+    with pytest.raises(ValueError, match=r"expected m_N of shape \(9,\)"):
+        judged(PROBLEMS[0], (exact.m_N[:3], exact.S_N))
+
+
+def test_right_functions_agree():
+    def woodbury(Phi, t, alpha, beta):
+        gain = Phi.T @ inv(Phi @ Phi.T / alpha + np.eye(len(t)) / beta) / alpha
+        t *= 1  # its inputs are its own to change
+        return (gain @ t)[:, None], (np.eye(Phi.shape[1]) - gain @ Phi) / alpha
+
+    assert "of 16 digits" in assert_agrees(book, SEED).explanation[1]
+    assert check_solution(woodbury, SEED).verdict == "agree"
+
+
+def test_a_function_wrong_on_one_problem_only():
+    report = check_solution(lambda P, t, a, b: book(P, t, max(a, 1e-3), b), SEED)
+    assert [m.exercise.name for m in report.marks if m.outcome != "right"] == ["ill-conditioned"]
+
+
+def forever(*_):
+    while True:
+        pass
+
+
+@pytest.mark.parametrize(
+    ("function", "said"),
+    [
+        (lambda *_: 1 / 0, "ZeroDivisionError"),
+        (lambda *_: exit(), "SystemExit"),
+        (lambda *_: None, "expected a pair"),
+        (lambda *p: book(*p)[::-1], "shape"),
+        (lambda *p: (book(*p)[0] * np.nan, book(*p)[1]), "NaN"),
+        (forever, "no answer within"),
+    ],
+)
+def test_a_broken_function_is_a_finding(monkeypatch, function, said):
+    monkeypatch.setattr(solution, "CALL_SECONDS", 0.5)
+    report = check_solution(function)
+    assert report.verdict == "disagree"
+    assert said in report.explanation[-1]

@@ -1,0 +1,72 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from analytic import Model, default_model
+from compare import calibrate, nine_bases, race
+from compare.report import figures
+from compare.studies.calibration import closed_form_draws, sampler_draws
+from tests.conftest import SEED, sine
+
+MODEL, X, T = nine_bases()
+
+
+@pytest.mark.parametrize("model", [MODEL, default_model(X, T, count=3)])
+def test_calibration_passes(model):
+    result = calibrate(model, X, 150, SEED)
+    assert result.verdict == "agree"
+    drawn = figures.ecdf_differences(result).axes[1].lines[0].get_ydata()
+    assert np.array_equal(drawn[1:-1], result.sides[1].uniformity.difference[0])
+
+
+def beta_as_variance(side):
+    return lambda m, x, t, seed: side(Model(m.basis, replace(m.prior, beta=1 / 9)), x, t, seed)
+
+
+def test_calibration_finds_the_side_with_the_planted_error():
+    result = calibrate(MODEL, X, 100, SEED, closed_form=beta_as_variance(closed_form_draws))
+    assert (result.verdict, result.failing) == ("disagree", ["closed form"])
+    result = calibrate(MODEL, X, 100, SEED, sampler=beta_as_variance(sampler_draws))
+    assert (result.verdict, result.failing) == ("disagree", ["sampler"])
+
+
+def test_the_log_likelihood_exposes_a_posterior_that_ignores_the_data():
+    def prior(model, x, t, seed):
+        return closed_form_draws(model, x[:0], t[:0], seed)
+
+    result = calibrate(MODEL, X, 100, SEED, closed_form=prior, sampler=closed_form_draws)
+    assert result.sides[0].uniformity.outside[-1]
+
+
+def test_bands_that_are_too_narrow_fail_calibration():
+    def narrow(*arguments):
+        w, _ = closed_form_draws(*arguments)
+        return w.mean(0) + 0.1 * (w - w.mean(0)), None
+
+    result = calibrate(MODEL, X, 600, SEED, closed_form=narrow, sampler=closed_form_draws)
+    assert [finding.passed for finding in result.sides[0].findings] == [False] * 3
+
+
+def test_the_race():
+    entries = race(*sine(20, seed=0), draws=1000, seed=SEED)
+    verdicts = {entry.name: entry.comparison.verdict for entry in entries}
+    assert verdicts == {
+        "exact": "agree",
+        "nuts": "agree",
+        "metropolis": "inconclusive",
+        "advi": "disagree",
+    }
+    advi = entries[-1].comparison
+    assert "too narrow" in advi.explanation[0]
+    assert np.isnan(advi.health.rhat).all()
+    # Mean-field's sds are those of each weight given the rest (PRML 10.1.2).
+    Phi = advi.fit.posterior.model.basis(advi.fit.x)
+    conditional = (0.1 + 9 * (Phi**2).sum(axis=0)) ** -0.5
+    np.testing.assert_allclose(advi.trace.w.std(axis=(0, 1)), conditional, rtol=0.15)
+
+    exact = entries[0].comparison
+    error = (exact.sampled_mean - exact.target.m_N) / exact.target.scale
+    last = figures.race_errors(entries).axes[0].lines[0].get_xydata()[-1]
+    np.testing.assert_allclose(last, [4000, np.sqrt(np.mean(error**2))])
+    assert len(figures.race_paths(entries).axes[2].lines[0].get_xdata()) == 150

@@ -1,0 +1,106 @@
+import os
+import signal
+import threading
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import stats
+
+import mcmc
+from analytic import KnownNoise, LinearBasis, Model, NormalGamma
+from analytic.exact import posterior
+from mcmc import compiled, rotated
+from tests.conftest import SEED, sine
+
+PHI, T = np.array([[1.0, 0], [1, 1]]), np.array([1.0, 2])
+S_0 = np.array([[2, 0.5], [0.5, 1]])
+
+
+@pytest.mark.parametrize("S", [S_0, np.diag([2, 3.0])])
+def test_log_joint_against_scipy(S):
+    w, m_0 = np.array([0.3, -0.2]), np.array([1.0, 0])
+    known = Model(LinearBasis(2), KnownNoise(m_0, S, 4))
+    likelihood = stats.norm(PHI @ w, 0.5).logpdf(T).sum()
+    expected = stats.multivariate_normal(m_0, S).logpdf(w) + likelihood
+    assert_allclose(mcmc.log_joint(known, PHI, T, w[None]).value, expected)
+    assert_allclose(mcmc.build(known, PHI, T).compile_logp(mode="FAST_COMPILE")({"w": w}), expected)
+
+    unknown = Model(LinearBasis(2), NormalGamma(m_0, S, 2, 3))
+    expected = stats.multivariate_normal(m_0, S / 4).logpdf(w) + likelihood
+    expected += stats.gamma(2, scale=1 / 3).logpdf(4)
+    assert_allclose(mcmc.log_joint(unknown, PHI, T, w[None], np.array([4.0])).value, expected)
+
+
+@pytest.mark.parametrize("form", ["textbook", "rotated"])
+def test_samples_the_hand_result_with_the_closed_form_broken(monkeypatch, form):
+    """Limits of 6 or more standard errors: a false alarm in under 1e-6 of seeds."""
+
+    def broken(*_, **__):
+        raise AssertionError("the sampler used the closed form")
+
+    for name in ("fit", "condition"):
+        monkeypatch.setattr(posterior, name, broken)
+    monkeypatch.setattr(posterior.Posterior, "__init__", broken)
+    model = Model(LinearBasis(2), KnownNoise.isotropic(2, 2, 4))
+    w = mcmc.sample(model, PHI, T, seed=SEED, form=form).w.reshape(-1, 2)
+    assert_allclose(w.mean(axis=0), np.array([10, 8]) / 11, atol=0.025)
+    assert_allclose(np.cov(w.T), np.array([[6, -4], [-4, 10]]) / 44, atol=0.02)
+
+
+def test_a_seed_repeats_and_arviz_reads_the_result():
+    import arviz as az
+
+    first, again, other = (mcmc.sample(*sine(20), draws=300, seed=seed) for seed in (1, 1, 2))
+    assert_array_equal(first.w, again.w)
+    assert not np.array_equal(first.w, other.w)
+    assert (first.form, first.w.shape) == ("textbook", (4, 300, 9))
+    summary = az.summary(first.idata, round_to=8)
+    assert_allclose(summary["mean"].astype(float), first.w.mean(axis=(0, 1)), atol=1e-6)
+    assert first.idata.sample_stats["diverging"].shape == (4, 300)
+
+
+def test_new_data_compile_nothing(monkeypatch):
+    for N in (20, 2000):
+        mcmc.sample(*sine(N), draws=50)
+    monkeypatch.setattr(compiled.pytensor, "function", None)
+    monkeypatch.setattr(compiled.numba, "cfunc", None)
+    forms = [mcmc.sample(*sine(N, M), draws=50).form for N, M in ((7, 5), (3000, 25))]
+    assert forms == ["textbook", "rotated"]
+
+
+def test_a_planted_error_in_the_rotation_is_caught(monkeypatch):
+    restore = rotated.Rotation.restore
+    monkeypatch.setattr(rotated.Rotation, "restore", lambda r, z, b: restore(r, 1.001 * z, b))
+    with pytest.raises(RuntimeError, match="off the textbook"):
+        mcmc.sample(*sine(20), draws=50, form="rotated")
+
+
+@pytest.mark.parametrize("sampler", ["nuts", "metropolis"])
+def test_ctrl_c_raises_rather_than_returning_part_of_a_trace(sampler):
+    if threading.current_thread() is not threading.main_thread():
+        pytest.skip("signals reach only the main thread")
+    problem = sine(5000, 25)
+    mcmc.sample(*problem, sampler, draws=1, chains=1, form="textbook")
+    timer = threading.Timer(2, os.kill, (os.getpid(), signal.SIGINT))
+    timer.start()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            mcmc.sample(*problem, sampler, draws=400_000, form="textbook")
+    finally:
+        timer.cancel()
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"sampler": "gibbs"}, "sampler must be"),
+        ({"form": "qr"}, "form must be"),
+        ({"draws": 0}, "at least 1"),
+        ({"draws": 10**6}, "limit"),
+        ({"seed": -1}, "seed"),
+    ],
+)
+def test_refusals(options, cause):
+    with pytest.raises(ValueError, match=cause):
+        mcmc.sample(*sine(5), **options)
