@@ -1,4 +1,4 @@
-"""The closed form against plain NumPy and scikit-learn, and against itself at ten times the size."""
+"""The closed form against plain NumPy and scikit-learn, and at ten times the size."""
 
 from functools import partial
 

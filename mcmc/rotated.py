@@ -56,8 +56,9 @@ class Rotation:
         if isinstance(prior, KnownNoise):
             data: Data = {"d": turned.d * prior.beta**0.5, "y": turned.y * prior.beta**0.5}
             return cls(data, prior.m_0, turned.axes, prior.beta)
+        misfit = float(turned.y @ turned.y) + turned.leftover
         # beta is measured in units that suit the chains' start, w = m_0, whatever the units of t.
-        unit = (2 * prior.a_0 + len(t)) / (2 * prior.b_0 + turned.y @ turned.y + turned.leftover)
+        unit = (2 * prior.a_0 + len(t)) / (2 * prior.b_0 + misfit)
         data = {"d": turned.d, "y": turned.y * unit**0.5, "a_0": prior.a_0, "b_0": prior.b_0 * unit}
         data |= {"spare": float(len(t) - len(turned.d)), "leftover": turned.leftover * unit}
         return cls(data, prior.m_0, turned.axes / unit**0.5, unit)

@@ -22,7 +22,9 @@ def rough_noise(x: Array, t: Array) -> float:
         columns = (x - x.mean(axis=0)) / x.std(axis=0)
         weights, _, rank, _ = np.linalg.lstsq(columns, t, rcond=1e-7)
         # One made-up residual as large as t's spread keeps a perfect fit from claiming no noise.
-        return float((((t - columns @ weights) ** 2).sum() + t.var() / N) / max(N - rank - 1, 1))
+        return float(
+            (((t - columns @ weights) ** 2).sum() + t.var() / N) / max(N - int(rank) - 1, 1)
+        )
     _, group, size = np.unique(x.ravel(), return_inverse=True, return_counts=True)
     mean = np.bincount(group, t) / size
     within = np.bincount(group, (t - mean[group]) ** 2)

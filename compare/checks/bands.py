@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from analytic.exact.predictive import Predictive
-from analytic.spec.validation import Array
+from analytic.spec.validation import Array, Mask
 from compare.checks.batches import Batches, Scores
 
 LEVEL = 0.95
@@ -23,7 +23,7 @@ class Bands:
     observation: Predictive
 
     @cached_property
-    def uncertain(self) -> Array:
+    def uncertain(self) -> Mask:
         """Where every basis function is zero, the curve is known and there is nothing to test."""
         return self.curve.scale > 1e-100
 

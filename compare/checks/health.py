@@ -97,5 +97,5 @@ def _has_copies(w: Array) -> bool:
     if chains == 1:
         return False
     with np.errstate(all="ignore"):
-        in_step = np.corrcoef(np.diff(fingerprint, axis=1))[np.triu_indices(chains, 1)]
+        in_step = np.triu(np.corrcoef(np.diff(fingerprint, axis=1)), 1)
     return bool((in_step > max(0.5, 7 / np.sqrt(draws))).any())

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import bdtr
 
-from analytic.spec.validation import Array
+from analytic.spec.validation import Array, Mask
 
 BINS = 20
 SIMULATIONS = 100_000
@@ -23,7 +23,7 @@ class Uniformity:
     high: Array
 
     @property
-    def outside(self) -> Array:
+    def outside(self) -> Mask:
         return ((self.difference < self.low) | (self.difference > self.high)).any(axis=1)
 
 

@@ -20,8 +20,9 @@ def assert_agrees(subject: Any, *args: Any, **options: Any) -> Any:
     if hasattr(subject, "verdict"):
         result = subject
     elif isinstance(subject, Model):
-        seeded = {} if len(args) > 4 else {"seed": 0}  # a test must not fail one run in 200
-        result = run(subject, *args, **seeded | options)
+        if len(args) < 5:  # no seed among them, and a test must not fail one run in 200
+            options.setdefault("seed", 0)
+        result = run(subject, *args, **options)
     elif callable(subject):
         result = check_solution(subject, *args, **options)
     else:

@@ -7,7 +7,7 @@ import numpy as np
 
 from analytic import LinearBasis, PolynomialBasis, Posterior, leave_one_out
 from analytic.spec.basis import LocalBasis
-from analytic.spec.validation import Array
+from analytic.spec.validation import Array, Indices
 from compare.checks.bands import Bands
 from compare.checks.goodness import Goodness, assess_fit
 
@@ -37,7 +37,7 @@ class Fit:
         return assess_fit(held_out, self.t, self.position(self.x))
 
     @cached_property
-    def rows_shown(self) -> Array:
+    def rows_shown(self) -> Indices:
         order = np.argsort(self.position(self.x))
         return order[np.linspace(0, len(order) - 1, min(ROWS_SHOWN, len(order))).astype(int)]
 

@@ -17,7 +17,7 @@ from compare.studies.comparison import Comparison
 from compare.studies.fitting import Fit
 from compare.studies.judging import judge, where_wrong
 from compare.studies.mistakes import Problem
-from compare.studies.suspects import NONE_FITS, diagnose_draws, suspects_for_claim
+from compare.studies.suspects import NONE_FITS, Suspect, diagnose_draws, suspects_for_claim
 
 
 def run(
@@ -67,7 +67,8 @@ def run(
     health = chain_health(trace.w, sampled_beta, trace.divergences, trace.is_chain)
     sampling = check_draws(trace.w, target, health.min_ess, beta, bands) if health.min_ess else None
 
-    problem, suspects = Problem(exact, x, t), []
+    problem = Problem(exact, x, t)
+    suspects: list[Suspect] = []
     if judgement.density.passed is not False:
         suspects, remarks = diagnose_draws(trace.w, target, health, sampling, problem)
         notes += remarks

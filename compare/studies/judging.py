@@ -52,10 +52,10 @@ def judge(exact: Posterior, x: Array, t: Array, claim: Moments | None = None) ->
         return Judgement(density_of(exact, x, t), exact)
     try:
         R = precision_factor("the claimed S_N", claim[1], len(exact.m_N))
-    except InputError as error:
+    except InputError as fault:
         claimed = exact
-        density = Finding("density", False, f"not a valid covariance: {error}")
-        notes = [f"The claim is not a valid covariance: {error}. The draws face the exact answer."]
+        density = Finding("density", False, f"not a valid covariance: {fault}")
+        notes = [f"The claim is not a valid covariance: {fault}. The draws face the exact answer."]
     else:
         claimed = replace(exact, m_N=claim[0], R=R)
         density, notes = density_of(claimed, x, t), []

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.linalg import inv
@@ -27,10 +28,10 @@ class Problem:
     x: Array
     t: Array
 
-    def solve(self, data: Reduced | None = None, **changes: object) -> Moments:
+    def solve(self, data: Reduced | None = None, **changes: Any) -> Moments:
         """The right formula, on a changed prior or changed data."""
         model = self.exact.model
-        prior = replace(model.prior, **changes)  # type: ignore[arg-type]
+        prior = replace(model.prior, **changes)
         posterior = condition(Model(model.basis, prior), data or self.exact.data)
         return posterior.m_N, posterior.S_N
 
@@ -68,7 +69,7 @@ class Problem:
         T = self.exact.data.T
         return T[:, :-1].T @ T[:, -1]
 
-    def with_alpha(self, alpha: float, **changes: object) -> Moments:
+    def with_alpha(self, alpha: float, **changes: Any) -> Moments:
         return self.solve(S_0=np.eye(len(self.S_0)) / alpha, **changes)
 
     def carried(self, S: Array) -> list[Moments]:

@@ -127,14 +127,14 @@ def _mark(function: Solution, exercise: Exercise) -> Mark:
         with time_limit(CALL_SECONDS), warnings.catch_warnings():
             warnings.simplefilter("ignore")
             answer = function(Phi.copy(), t.copy(), exercise.alpha, exercise.beta)
-    except TooSlow as error:
-        return Mark(exercise, "timed out", detail=f"{error}.")
-    except (Exception, SystemExit) as error:
-        return Mark(exercise, "failed", detail=f"it raised {type(error).__name__}: {error}"[:300])
+    except TooSlow as fault:
+        return Mark(exercise, "timed out", detail=f"{fault}.")
+    except (Exception, SystemExit) as fault:
+        return Mark(exercise, "failed", detail=f"it raised {type(fault).__name__}: {fault}"[:300])
     try:
         claim = as_claim(answer, M)
-    except InputError as error:
-        return Mark(exercise, "failed", detail=f"{error}.")
+    except InputError as fault:
+        return Mark(exercise, "failed", detail=f"{fault}.")
 
     prior = KnownNoise.isotropic(M, exercise.alpha, exercise.beta)
     exact = fit(Model(LinearBasis(M), prior), Phi, t)

@@ -27,6 +27,7 @@ from compare.report.figures.style import (
     one_axes,
     panels,
     plot_data,
+    restyle,
 )
 from compare.report.figures.weights import ellipses
 from compare.studies.examples import LINE_WEIGHTS, true_curve
@@ -56,7 +57,7 @@ def _mean_and_band(ax: Axes, solved: Solved) -> None:
         mean, _, edges = sampled_bands(solved.model.basis(X), solved.w, beta, ONE_SD)
         ax.plot(X, mean, label="Sampled mean", **SAMPLED_LINE)
         for edge in () if edges is None else edges:
-            ax.plot(X, edge, label=f"Sampled {ONE_SD_BAND}", **SAMPLED_LINE | {"linestyle": ":"})
+            ax.plot(X, edge, label=f"Sampled {ONE_SD_BAND}", **restyle(SAMPLED_LINE, linestyle=":"))
 
 
 def predictive_panels(stages: Sequence[Solved]) -> Figure:
@@ -71,9 +72,9 @@ def predictive_panels(stages: Sequence[Solved]) -> Figure:
 
 def _curves(ax: Axes, solved: Solved, side: str, grid: Array = X, count: int = 5) -> None:
     if side == "Exact":
-        curves, style = solved.exact_curves(grid, count), EXACT_LINE | {"linewidth": 1.5}
+        curves, style = solved.exact_curves(grid, count), restyle(EXACT_LINE, linewidth=1.5)
     else:
-        curves, style = solved.sampled_curves(grid, count), SAMPLED_LINE | {"linewidth": 1.9}
+        curves, style = solved.sampled_curves(grid, count), restyle(SAMPLED_LINE, linewidth=1.9)
     for curve in curves.T:
         ax.plot(grid, curve, label=f"{side} posterior curves", **style)
 

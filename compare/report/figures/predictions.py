@@ -24,6 +24,7 @@ from compare.report.figures.style import (
     one_axes,
     panels,
     plot_data,
+    restyle,
     some_rows,
 )
 from compare.report.words import side_name
@@ -60,8 +61,12 @@ def overlay(comparison: "Comparison", labels: Labels | None = None) -> Figure:
     mean, curve, observation = sampled_bands(
         bands.Phi, w.reshape(-1, w.shape[2]), None if beta is None else beta.ravel()
     )
-    thin = SAMPLED_LINE | {"linewidth": 1.8}
-    styles = [SAMPLED_LINE, thin | {"linestyle": (0, (5, 1.5, 1, 1.5))}, thin | {"linestyle": ":"}]
+    thin = restyle(SAMPLED_LINE, linewidth=1.8)
+    styles = [
+        SAMPLED_LINE,
+        restyle(thin, linestyle=(0, (5, 1.5, 1, 1.5))),
+        restyle(thin, linestyle=":"),
+    ]
     if fit.several_inputs:
         styles = [{"color": SAMPLED, "linestyle": "", "marker": m, "mew": 2} for m in "x+_"]
     for name, lines, style in zip(
@@ -86,7 +91,7 @@ def _strip(ax: Axes, at: Array, comparison: "Comparison", styles: list[dict[str,
     scores = ([sampling.bands.mean], sampling.bands.curve_edges, sampling.bands.observation_edges)
     for lines, style in zip(scores, styles, strict=True):
         for line in () if lines is None else lines:
-            ax.plot(at, line, **style | {"color": INK, "linewidth": 1.2})
+            ax.plot(at, line, **restyle(style, color=INK, linewidth=1.2))
     reach = max(1.25 * limit, *np.abs(ax.get_ylim()))
     ax.set_ylim(-reach, reach)
     note = "Sampled minus exact, line styles as above. Grey: within chance"

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from analytic.spec.validation import Array
+from analytic.spec.validation import Array, Indices
 
 # Okabe and Ito's blue and orange. In greyscale, exact is dark and solid; sampled, light and broken.
 EXACT, SAMPLED, INK, FAINT = "#0072B2", "#E69F00", "#222222", "#8A8A8A"
@@ -19,6 +19,10 @@ SAMPLED_LINE: dict[str, Any] = {"color": SAMPLED, "linewidth": 2.2, "linestyle":
 TEXT, SMALL = 14, 12
 DPI = 130
 POINTS_SHOWN = 2000
+
+
+def restyle(style: dict[str, Any], **changes: Any) -> dict[str, Any]:
+    return style | changes
 
 
 class Canvas(Figure):
@@ -64,23 +68,23 @@ def shorten(label: str) -> str:
 
 def legend(figure: Any, axes: Sequence[Axes], columns: int, own: bool = True) -> None:
     """Above the axes, where it covers no data. `own` is false in a figure that a caller made."""
-    entries = {}
+    entries: dict[str, Any] = {}
     for ax in axes:
         handles, labels = ax.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
-    options = {"ncols": columns, "fontsize": SMALL, "frameon": False, "columnspacing": 1.4}
+    options: dict[str, Any] = {"ncols": columns, "fontsize": SMALL, "frameon": False}
     if own:
         figure.legend(entries.values(), entries, loc="outside upper center", **options)
     else:
-        place = {"loc": "lower center", "bbox_to_anchor": (0.5, 1.02)}
-        axes[0].legend(entries.values(), entries, **place | options)
+        options |= {"loc": "lower center", "bbox_to_anchor": (0.5, 1.02)}
+        axes[0].legend(entries.values(), entries, **options)
 
 
 def weight_name(j: int) -> str:
     return "w" + "".join(chr(0x2080 + int(digit)) for digit in str(j))
 
 
-def some_rows(count: int) -> Array:
+def some_rows(count: int) -> Indices:
     """At most POINTS_SHOWN rows, so that a figure's size does not grow with the data."""
     if count <= POINTS_SHOWN:
         return np.arange(count)

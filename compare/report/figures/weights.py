@@ -23,6 +23,7 @@ from compare.report.figures.style import (
     legend,
     one_axes,
     panels,
+    restyle,
     weight_name,
 )
 from compare.report.words import side_name, weights_shown
@@ -49,7 +50,7 @@ def marginals(comparison: "Comparison") -> Figure:
         counts, edges = np.histogram(draws, 40, (grid[0], grid[-1]))
         heights = counts / (draws.size * np.diff(edges))
         ax.stairs(heights, edges, fill=True, color=SAMPLED, alpha=0.7, label="Sampled histogram")
-        ax.plot(grid, density, label=label, **EXACT_LINE | {"linewidth": 2.2})
+        ax.plot(grid, density, label=label, **restyle(EXACT_LINE, linewidth=2.2))
         dress(ax, name, ticks=3)
         ax.set_yticks([])
         ax.spines["left"].set_visible(False)
