@@ -25,7 +25,7 @@ bench: $(VENV)/.with-bench
 
 error-rates: $(VENV)/.base
 	$(BIN)/python -m benchmarks.error_rates
-	$(BIN)/python -m benchmarks.coverage
+	$(BIN)/python -m benchmarks.band_coverage
 
 build/lessons/%.html: docs/lessons/%.py $(VENV)/.with-lessons $(shell find analytic mcmc compare -name '*.py')
 	@mkdir -p $(@D)

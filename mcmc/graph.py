@@ -29,7 +29,7 @@ def once_per_shape(
             stand_in = {name: np.ones((2,) * rank) for name, rank in ranks.items()}
             # Nothing here needs PyTensor's C backend, which is slow to start and warns about BLAS.
             with pytensor.config.change_flags(cxx=""), warnings.catch_warnings():
-                warnings.filterwarnings("ignore", "PyTensor could not link to a BLAS")
+                warnings.filterwarnings("ignore", "PyTensor could not link|Loop fusion failed")
                 cache[key] = compile_model(form(stand_in), list(data))
         return cache[key]
 

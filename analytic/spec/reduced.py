@@ -43,7 +43,7 @@ class Reduced:
             # Any root of S_0 will do. Make it triangular with the best-measured weight first,
             # or that weight's small range would be a difference of large numbers.
             order = np.argsort(-np.linalg.norm(Phi, axis=0) * np.linalg.norm(L_0, axis=1))
-            L_0 = np.linalg.qr(L_0[order].T, mode="r").T[np.argsort(order)]
+            L_0 = add_rows(np.zeros_like(L_0), L_0[order].T).T[np.argsort(order)]
         U, d, V = svd(Phi @ L_0)
         return Rotated(d, U.T @ (t - Phi @ m_0), float(self.T[-1, -1] ** 2), L_0 @ V)
 

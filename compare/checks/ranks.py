@@ -24,7 +24,7 @@ class Uniformity:
 
     @property
     def outside(self) -> Mask:
-        return ((self.difference < self.low) | (self.difference > self.high)).any(axis=1)
+        return ((self.difference < self.low) | (self.difference > self.high)).sum(axis=1) > 0
 
 
 def check_ranks(ranks: Array, draws: int, false_alarms: float) -> Uniformity:

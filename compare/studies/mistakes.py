@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.linalg import inv
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from analytic import GaussianBasis, InputError, KnownNoise, Model, Posterior, fit
 from analytic.exact.posterior import condition
@@ -72,7 +72,7 @@ class Problem:
     def with_alpha(self, alpha: float, **changes: Any) -> Moments:
         return self.solve(S_0=np.eye(len(self.S_0)) / alpha, **changes)
 
-    def carried(self, S: Array) -> list[Moments]:
+    def carried(self, S: NDArray[Any]) -> list[Moments]:
         """A wrong S_N beside the right m_N, and beside the m_N that follows from it."""
         return [(self.m_N, S), (S @ self.precision @ self.m_N, S)]
 
@@ -185,15 +185,15 @@ MISTAKES: dict[str, Mistake | FactorMistake] = {
         _without_two,
     ),
     "covariance-factor": FactorMistake(
-        "S_N is off by a constant factor: {factor:.4g} times the right one. Divide it by that.",
+        "S_N is off by a constant factor: {factor} times the right one. Divide it by that.",
         lambda p, factor: p.carried(factor * p.S_N),
     ),
     "beta-factor": FactorMistake(
-        "beta is off by a constant factor: {factor:.4g} times the right one. Divide it by that.",
+        "beta is off by a constant factor: {factor} times the right one. Divide it by that.",
         lambda p, factor: [p.solve(beta=factor * p.beta)],
     ),
     "alpha-factor": FactorMistake(
-        "alpha is off by a constant factor: {factor:.4g} times the right one. Divide it by that.",
+        "alpha is off by a constant factor: {factor} times the right one. Divide it by that.",
         lambda p, factor: [p.solve(S_0=p.S_0 / factor)],
     ),
 }

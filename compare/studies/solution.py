@@ -144,7 +144,7 @@ def _mark(function: Solution, exercise: Exercise) -> Mark:
     error = distance(claim, (exact.m_N, exact.S_N))
     # Woodbury's form is right too, but subtracts from the prior what the data have removed.
     cancellation = 10 * EPS * (np.linalg.norm(exact.R, 2) ** 2 / exercise.alpha) ** 2
-    if error <= max(EIGHT_DIGITS, inversion_error(exact), min(cancellation, 1e-4)):
+    suspects = suspects_for_claim(claim, Problem(exact, Phi, t)) if error > EIGHT_DIGITS else []
+    if not suspects and error <= max(EIGHT_DIGITS, inversion_error(exact), min(cancellation, 1e-4)):
         return Mark(exercise, "right", digits_kept(error))
-    suspects = suspects_for_claim(claim, Problem(exact, Phi, t))
     return Mark(exercise, "wrong", digits_kept(error), where_wrong(claim, exact), suspects)

@@ -24,7 +24,8 @@ class Suspect(str):
 
 
 def _suspect(name: str, factor: float = 1.0) -> Suspect:
-    suspect = Suspect(MISTAKES[name].sentence.format(factor=factor))
+    digits = 3 + int(np.clip(-np.log10(abs(factor - 1) + 1e-9), 0, 7))  # 1.0001 must not print as 1
+    suspect = Suspect(MISTAKES[name].sentence.format(factor=f"{factor:.{digits}g}"))
     suspect.name = name
     return suspect
 

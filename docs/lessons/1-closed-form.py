@@ -11,7 +11,6 @@
 import numpy as np
 from IPython.display import HTML
 from matplotlib.animation import FuncAnimation
-from matplotlib.figure import Figure
 
 from analytic import fit
 from compare import Fit, check_solution, nine_bases, run
@@ -77,8 +76,8 @@ stages = [fit(model, x[:1], t[:1])]
 for x_n, t_n in zip(x[1:], t[1:], strict=True):
     stages.append(stages[-1].update(x_n, t_n))
 
-figure = Figure(figsize=(9, 5), dpi=80)
-ax = figure.add_axes((0.1, 0.13, 0.87, 0.7))
+figure = figures.canvas(8, 4.5)
+ax = figure.add_subplot()
 
 
 def frame(n):

@@ -15,7 +15,6 @@ import inspect
 
 import arviz as az
 from IPython.display import Code
-from matplotlib.figure import Figure
 
 import mcmc
 from analytic import fit
@@ -58,7 +57,7 @@ posterior
 
 # %%
 result = run(model, x, t, trace=draws)
-figure = Figure(figsize=(12, 5), layout="constrained")
+figure = figures.canvas(12, 5)
 for ax, count in zip(figure.subplots(1, 3, sharex=True, sharey=True), (20, 200, 2000), strict=True):
     figures.pair(result, ax, draws=count)
 figure

@@ -67,7 +67,7 @@ for entry in entries:
 # cannot find a step that suits every direction.
 
 # %%
-hard = bumps(0.6, alpha=1e-8, beta=1e6)
+hard = bumps(1.5, alpha=1e-14, beta=1e8)
 print(f"ratio {np.linalg.cond(fit(hard, x, t).R):.0g}")
 run(hard, x, t, form="textbook", draws=1000, seed=1)
 

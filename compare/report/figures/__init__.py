@@ -13,10 +13,12 @@ from compare.report.figures.book import (
 )
 from compare.report.figures.predictions import fit_bands, overlay, residuals
 from compare.report.figures.studies import ecdf_differences, race_errors, race_paths
+from compare.report.figures.style import canvas
 from compare.report.figures.weights import chains, covariances, marginals, pair
 
 __all__ = [
     "basis_functions",
+    "canvas",
     "chains",
     "covariances",
     "ecdf_differences",

@@ -94,7 +94,7 @@ def _strip(ax: Axes, at: Array, comparison: "Comparison", styles: list[dict[str,
             ax.plot(at, line, **restyle(style, color=INK, linewidth=1.2))
     reach = max(1.25 * limit, *np.abs(ax.get_ylim()))
     ax.set_ylim(-reach, reach)
-    note = "Sampled minus exact, line styles as above. Grey: within chance"
+    note = f"Sampled minus {side_name(comparison).lower()}, styled as above. Grey: within chance"
     ax.set_title(note, fontsize=SMALL, loc="left", y=1.0)
 
 

@@ -101,7 +101,7 @@ def pair(comparison: "Comparison", ax: Axes | None = None, draws: int = 2000) ->
     if len(target.m_N) < 2:
         raise ValueError("a pair takes at least two weights")
     figure, ax = one_axes(ax, 9, 5)
-    i, j = most_correlated(target)
+    i, j = most_correlated(Target.of(comparison.fit.posterior) if comparison.fit else target)
     w = comparison.trace.w[..., [i, j]].reshape(-1, 2)
     w = w[:: max(len(w) // draws, 1)][:draws]
     ax.plot(*w.T, "o", color=SAMPLED, ms=4, mew=0, alpha=0.65, label=f"{len(w):,} sampled draws")
@@ -132,7 +132,10 @@ def covariances(comparison: "Comparison") -> Figure:
         for axis in (ax.xaxis, ax.yaxis):
             axis.set_major_locator(MaxNLocator(4, integer=True, min_n_ticks=1))
     name = "Covariance, in exact sds" if scaled else "Covariance of w"
-    for image, under, label in ((0, axes[0, :2], name), (2, axes[0, 2:], "Sampled minus exact")):
+    for image, under, label in (
+        (0, axes[0, :2], name),
+        (2, axes[0, 2:], "Sampled minus " + titles[0].lower()),
+    ):
         options: dict[str, Any] = {"location": "bottom", "aspect": 14 * len(under)}
         bar = figure.colorbar(
             images[image], ax=under, ticks=MaxNLocator(3, symmetric=True), **options

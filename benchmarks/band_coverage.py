@@ -1,4 +1,4 @@
-"""How many new points the default model's 95% band holds: python -m benchmarks.coverage"""
+"""How many new points the default model's 95% band holds: python -m benchmarks.band_coverage"""
 
 import numpy as np
 
