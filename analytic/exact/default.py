@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from analytic.exact.candidates import Candidate, Layout
 from analytic.exact.evidence import misfit_and_occam
-from analytic.exact.sketch import Rows, rough_noise
+from analytic.exact.sketch import Columns, Groups
 from analytic.spec.factor import add_rows
 from analytic.spec.model import Model
 from analytic.spec.prior import KnownNoise, NormalGamma
@@ -50,11 +50,11 @@ def default_model(
     beta = None if beta is None else positive("beta", beta)
     _require_information(x, t, noise_known=beta is not None)
 
-    noise = 1 / beta if beta else rough_noise(x, t)
+    rows = Columns(x, t) if several else Groups.of(x.ravel(), t)
+    noise = 1 / beta if beta else rows.rough_noise
     search = _Search(noise, float(t.mean()) * bias, float(t.var()), alpha, beta)
     own_range = (float(x.min()), float(x.max()))
     resolutions = layout.resolutions(x)
-    rows = Rows.of(x, t, binned=len(resolutions) > 1)
     if cover is not None:
         ends = vector("cover", cover)
         if len(ends) != 2 or ends[0] > ends[1]:
@@ -62,8 +62,9 @@ def default_model(
         cover = (float(ends[0]), float(ends[1]))
 
     # Centres added for `cover` lie beyond the data, so the search can do without them.
+    extent = x if layout.kind == "linear" else np.array(own_range)
     searched = cover if cover and count else own_range
-    candidates = [layout.candidate(resolution, x, searched) for resolution in resolutions]
+    candidates = [layout.candidate(resolution, extent, searched) for resolution in resolutions]
     reduced = [rows.reduce(candidate.basis) for candidate in candidates]
     index, score = search.choose(candidates, reduced)
     if not beta:
@@ -71,7 +72,7 @@ def default_model(
         noise = CAUTION * score.noise
         search = replace(search, noise=noise)
         index, score = search.choose(candidates, reduced)
-    chosen = layout.candidate(resolutions[index], x, cover or own_range)
+    chosen = layout.candidate(resolutions[index], extent, cover or own_range)
     chosen.basis.require_overlap(x)
 
     m_0, variances = search.prior(chosen, score.scale)

@@ -5,8 +5,9 @@ from numpy.typing import ArrayLike
 
 from analytic.exact.posterior import Posterior, condition
 from analytic.exact.predictive import Predictive
+from analytic.spec.blocks import PART_ROWS
 from analytic.spec.reduced import Reduced
-from analytic.spec.validation import InputError
+from analytic.spec.validation import Array, InputError
 
 
 def leave_one_out(posterior: Posterior, x: ArrayLike, t: ArrayLike) -> Predictive:
@@ -21,15 +22,18 @@ def leave_one_out(posterior: Posterior, x: ArrayLike, t: ArrayLike) -> Predictiv
     if len(t) != posterior.data.N:
         raise InputError(f"the posterior was fitted to {posterior.data.N} rows, not {len(t)}")
     curve = posterior.predict(x, noise=False)
-    e, free = t - curve.mean, 1 - curve.scale**2 / posterior.noise_variance
-    cancelled = free < 1e-6
-    free[cancelled] = 1.0
-    noise_variance = np.full(len(t), posterior.noise_variance)
-    if posterior.a_N is not None and posterior.b_N is not None:
-        b = posterior.b_N - e**2 / (2 * free)
-        cancelled |= b < 1e-6 * posterior.b_N
-        noise_variance = np.abs(b) / (posterior.a_N - 0.5)
-    mean, scale = t - e / free, np.sqrt(noise_variance / free)
+    mean, scale, cancelled = curve.mean, curve.scale, np.empty(len(t), dtype=bool)
+    for start in range(0, len(t), PART_ROWS):  # in place, so that no long temporaries are made
+        rows = slice(start, start + PART_ROWS)
+        e, free = t[rows] - mean[rows], 1 - scale[rows] ** 2 / posterior.noise_variance
+        cancelled[rows] = free < 1e-6
+        free[cancelled[rows]] = 1.0
+        noise_variance: Array | float = posterior.noise_variance
+        if posterior.a_N is not None and posterior.b_N is not None:
+            b = posterior.b_N - e**2 / (2 * free)
+            cancelled[rows] |= b < 1e-6 * posterior.b_N
+            noise_variance = np.abs(b) / (posterior.a_N - 0.5)
+        mean[rows], scale[rows] = t[rows] - e / free, np.sqrt(noise_variance / free)
 
     # The subtractions leave no digits for a point that decides its own fit. There are at most
     # about M such points, and they are left out for real.

@@ -17,12 +17,11 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.linalg import solve_triangular
 from scipy.special import betaln, gammaln
 
 from analytic.exact.predictive import Predictive, curve_moments
 from analytic.exact.summary import posterior_html
-from analytic.spec.factor import add_rows
+from analytic.spec.factor import add_rows, solve_triangular
 from analytic.spec.model import Model
 from analytic.spec.prior import KnownNoise
 from analytic.spec.reduced import Reduced

@@ -3,7 +3,7 @@
 import ctypes
 
 import numpy as np
-from scipy.linalg import cython_lapack, lapack
+from scipy.linalg import blas, cython_lapack, lapack
 
 from analytic.spec.validation import Array
 
@@ -39,6 +39,11 @@ def add_rows(R: Array, rows: Array) -> Array:
         A, B = R.ctypes.data, rows.ctypes.data
         _dtpqrt(m_, n_, zero, panel_, A, n_, B, m_, T.ctypes.data, panel_, work.ctypes.data, info)
     return R
+
+
+def solve_triangular(R: Array, B: Array, lower: bool = False) -> Array:
+    """R^-1 B. SciPy's function of this name starts BLAS's threads for even the smallest R."""
+    return blas.dtrsm(1.0, R, B.reshape(len(R), -1), lower=lower).reshape(B.shape)
 
 
 def svd(A: Array) -> tuple[Array, Array, Array]:

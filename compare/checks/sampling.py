@@ -128,5 +128,6 @@ def _score_beta(
         np.append(BETA_TAILS, BETA_TAILS[:-1]),
     )
     quantile = chdtr(M, beta * radius * b_N / a_N)  # uniform: beta |R (w - m_N)|^2 is chi-squared
-    joint = batches.means(lambda rows: quantile[rows].mean(keepdims=True), 0.5)
+    moments = np.column_stack([quantile - 1 / 2, (quantile - 1 / 2) ** 2 - 1 / 12])
+    joint = batches.means(lambda rows: moments[rows].mean(axis=0))
     return [tails.z, joint.z]

@@ -10,9 +10,12 @@ import numpy as np
 
 from analytic.spec.validation import Array, InputError
 from compare.inputs.cells import Column, decimal_mark, is_value, read_dates, read_numbers
+from compare.inputs.clean import read_clean
 from compare.inputs.files import reading
 from compare.inputs.layout import Layout, filled, find_layout
 from compare.inputs.rows import HEAD_LINES, Row, is_comment, open_rows
+
+LONG_BYTES = 1_000_000  # below this, importing Arrow takes longer than it saves
 
 
 @dataclass(frozen=True)
@@ -64,7 +67,7 @@ def read_table(
         if not complete.any():
             raise InputError(f"no row has a value in each of {', '.join(map(repr, names))}")
     labels = Labels(tuple(names[:-1]), names[-1], tuple(dates[:-1]))
-    values = values[:, complete]
+    values = values if complete.all() else values[:, complete]
     inputs = values[0] if len(values) == 2 else values[:-1].T
     return Dataset(np.ascontiguousarray(inputs), values[-1].copy(), labels, int((~complete).sum()))
 
@@ -104,18 +107,23 @@ def _read(
         head = list(islice(rows, HEAD_LINES))
         layout = find_layout(head, wanted, padded=not separator)
         data = chain((row for row in head if row[0] >= layout.first_line), rows)
-        columns = _collect(data, layout, choose(layout), separator)
+        chosen = choose(layout)
+        if separator.strip(" ") and path.stat().st_size > LONG_BYTES and spelling == Spelling():
+            values = read_clean(path, layout, chosen, separator)
+            if values is not None:
+                return [layout.label(index) for index in chosen], [False] * len(chosen), values
+        columns = _collect(data, layout, chosen, separator)
     dates = [i < inputs and column.holds_dates() for i, column in enumerate(columns)]
     numeric = [column for column, is_date in zip(columns, dates, strict=True) if not is_date]
     mark = {"point": ".", "comma": ","}.get(spelling.decimal or "")
     mark = mark or decimal_mark(numeric, separator)
-    values = [
+    parsed = [
         read_dates(column, spelling.dates, spelling.missing)
         if is_date
         else read_numbers(column, mark, spelling.missing)
         for column, is_date in zip(columns, dates, strict=True)
     ]
-    return [column.name for column in columns], dates, np.array(values)
+    return [column.name for column in columns], dates, np.array(parsed)
 
 
 def _collect(

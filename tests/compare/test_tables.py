@@ -155,6 +155,38 @@ def test_a_workbook(tmp_path):
     assert read_table(path, spelling=Spelling(sheet="more")).t.tolist() == [2]
 
 
+@pytest.mark.parametrize(
+    "row",
+    [
+        "a,4,5",
+        "a,NA,5",
+        "a,4,n/a",
+        ",,",
+        "#a,4,5",
+        '"a,b",4,5',
+        "a,4",
+        "a,4,inf",
+        "a,4,-999",
+        "a,4,5x",
+    ],
+)
+def test_the_fast_and_the_careful_reader_agree(table, monkeypatch, row):
+    path = table(f"A title\n\nsite,x,y\na,1,2.5\n{row}\nb,3,1e-3\nc,6,7\nd,8,9\n")
+
+    def outcome():
+        try:
+            data = read_table(path, "x", "y")
+        except ValueError as error:
+            return str(error)
+        return data.x.tolist(), data.t.tolist(), data.dropped
+
+    careful = outcome()
+    monkeypatch.setattr("compare.inputs.table.LONG_BYTES", 0)
+    if row == "a,4,5":
+        monkeypatch.setattr("compare.inputs.table._collect", None)
+    assert outcome() == careful
+
+
 def test_too_many_rows_are_refused_unread(table, monkeypatch):
     monkeypatch.setattr(rows, "MAX_ROWS", 100)
     with pytest.raises(ValueError, match="over the limit"):
