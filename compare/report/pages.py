@@ -24,7 +24,7 @@ WEIGHTS_LISTED = 30
 
 
 def _number(value: float, scale: float) -> str:
-    """Enough digits to show a thousandth of `scale`."""
+    """Enough digits to show a hundredth of `scale`."""
     if not np.isfinite(scale) or scale <= 0:
         return f"{value:.4g}"
     if 1e-3 <= scale and abs(value) < 1e7:
@@ -43,9 +43,11 @@ def _weight_table(comparison: "Comparison") -> Table:
     exact_sd = (
         target.scale / np.sqrt(1 - 2 / target.dof) if target.dof > 2 else np.inf * target.scale
     )
+    # Weights of like size get the same decimals, so that the columns line up.
+    unit = np.where(target.scale < 30 * target.scale.min(), target.scale.min(), target.scale)
     rows = []
     for j in weights_shown(comparison, WEIGHTS_LISTED):
-        values = [_number(v[j], target.scale[j]) for v in (target.m_N, mean, exact_sd, sd)]
+        values = [_number(v[j], unit[j]) for v in (target.m_N, mean, exact_sd, sd)]
         off = f"{comparison.sampling.weight_z[j]:+.1f}" if comparison.sampling else ""
         rows.append((f"w{j}", *values[:2], off, *values[2:]))
     header = ("", f"{side} mean", "Sampled mean", "Off by (MC errors)", f"{side} sd", "Sampled sd")

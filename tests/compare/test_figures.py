@@ -8,9 +8,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 from compare import nine_bases, run, twelve_bases
+from compare.inputs.table import Labels
 from compare.report import figures
 from compare.report.figures.book import X
 from compare.report.figures.style import render
+from compare.report.gallery import gallery_page
+from compare.report.pages import comparison_page
 from compare.studies.examples import straight_line
 from compare.studies.lecture import solve
 from tests.conftest import SEED, exact_trace
@@ -97,6 +100,17 @@ def test_no_global_state_changes(result):
     before, open_figures = dict(matplotlib.rcParams), pyplot.get_fignums()
     assert render(figures.overlay(result), "svg").startswith(b"<?xml")
     assert (dict(matplotlib.rcParams), pyplot.get_fignums()) == (before, open_figures)
+
+
+def test_legends_fit_their_figures_and_cover_no_axes(result):
+    for picture in (
+        gallery_page(True, SEED).pictures + comparison_page(result, Labels(), []).pictures
+    ):
+        figure = picture.draw()
+        figure.draw_without_rendering()
+        for box in (legend.get_window_extent() for legend in figure.legends):
+            assert 0 <= box.x0 < box.x1 <= figure.bbox.x1, picture.name
+            assert not any(box.overlaps(ax.bbox) for ax in figure.axes), picture.name
 
 
 def test_figures_3_8_and_3_9():

@@ -222,11 +222,11 @@ def predictive_density(solved: Solved) -> Figure:
 def least_squares(solved: Solved, ax: Axes | None = None) -> Figure:
     """With more weights than points, least squares passes through the noise."""
     own = ax is None
-    figure, ax = one_axes(ax, 11, 6)
+    figure, ax = one_axes(ax, 10, 6.5)
     _mean_and_band(ax, solved)
     ax.plot(X, solved.least_squares(X), color=INK, lw=1.8, ls="-.", label="Least squares")
     _sine_axes(ax, solved, "")
-    legend(figure, [ax], 4, own)
+    legend(figure, [ax], 2, own)
     return figure
 
 

@@ -77,7 +77,8 @@ def overlay(comparison: "Comparison", labels: Labels | None = None) -> Figure:
     dress(ax, y=labels.t)
     legend(figure, [ax], 2)
     _strip(strip, at, comparison, styles)
-    _label_axes(strip, fit, labels, "Difference in\nMonte Carlo errors")
+    _label_axes(strip, fit, labels, "Monte Carlo\nerrors")
+    strip.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     return figure
 
 
