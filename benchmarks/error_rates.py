@@ -5,10 +5,12 @@ The density check is left out, so these are the rates of sampling alone.
 
 import sys
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 
 import numpy as np
 from scipy.signal import lfilter
+from threadpoolctl import threadpool_limits
 
 import mcmc
 from analytic import default_model, fit
@@ -64,7 +66,8 @@ def one_run(seed: int) -> dict[str, str]:
 
 
 if __name__ == "__main__":
-    runs = [one_run(seed) for seed in range(int(sys.argv[1]) if sys.argv[1:] else 1000)]
+    with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
+        runs = list(pool.map(one_run, range(int(sys.argv[1]) if sys.argv[1:] else 1000)))
     print(f"| Of {len(runs):,} runs | agree | disagree | inconclusive |\n|---|---|---|---|")
     for case in runs[0]:
         count = Counter(run[case] for run in runs)

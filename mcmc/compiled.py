@@ -24,6 +24,7 @@ from mcmc.graph import Form, once_per_shape
 from mcmc.model import Data
 
 DOUBLES = "CPointer(float64)"
+COUNTER_GAP = 16  # keeps the count of draws off the cache lines that hold the data
 NOT_FINITE = 4  # nutpie takes a positive code as a divergence, and carries on
 
 
@@ -71,12 +72,13 @@ def _log_density(model: pm.Model, names: list[str]) -> Any:
 
 @cache
 def _record() -> Any:
-    """nutpie's hook for derived variables. There are none, so it stores the position."""
+    """nutpie's hook for derived variables. There are none, so it stores and counts."""
 
-    @numba.cfunc(f"int64(uint64, uint64, {DOUBLES}, {DOUBLES}, voidptr)")
-    def record(size: int, _size: int, point: Any, out: Any, _data: Any) -> int:
+    @numba.cfunc(f"int64(uint64, uint64, {DOUBLES}, {DOUBLES}, {DOUBLES})")
+    def record(size: int, _size: int, point: Any, out: Any, data: Any) -> int:
         for i in range(size):
             out[i] = point[i]
+        data[int(data[0]) + COUNTER_GAP] += 1  # chains may lose a count to each other; no matter
         return 0
 
     return record
@@ -89,9 +91,14 @@ def compile_for_nutpie(form: Form, data: Data, size: int, start: Callable[[int],
         "compiled_logp_func": _log_density(form, data),
         "compiled_expand_func": _record(),
         "initial_point_func": start,
-        "user_data": _pack(data),
+        "user_data": np.append(_pack(data), np.zeros(COUNTER_GAP + 1)),
         "shape_info": (["position"], [slice(0, size)], [(size,)]),
         "n_expanded": size,
         "_n_dim": size,
     }
     return CompiledPyMCModel(**unused | used)
+
+
+def draws_so_far(compiled: Any) -> float:
+    """Over all chains, tuning included. nutpie's own progress bar needs 110 columns."""
+    return float(compiled.user_data[-1])

@@ -16,9 +16,11 @@ import nutpie
 import pyarrow
 import pymc as pm
 import pytensor
+from rich.console import Console
+from rich.progress import Progress
 
 from analytic.spec.validation import Array
-from mcmc.compiled import compile_for_nutpie
+from mcmc.compiled import compile_for_nutpie, draws_so_far
 from mcmc.graph import Form
 from mcmc.model import Data, textbook
 
@@ -29,6 +31,7 @@ NUTPIE_STATS = {
     "n_steps": "n_steps",
     "step_size": "step_size",
 }
+NUTPIE_TUNING = 600
 ADVI_STEPS = 30_000
 
 
@@ -69,20 +72,22 @@ def nutpie_nuts(job: Job) -> Output:
     running = nutpie.sample(
         compiled,
         draws=job.draws,
-        tune=600,
+        tune=NUTPIE_TUNING,
         chains=job.chains,
         seed=job.seed,
         target_accept=job.target_accept,
-        progress_bar=job.progress,
+        progress_bar=False,
         return_raw_trace=True,
         blocking=False,  # when blocking, nutpie answers Ctrl-C with a partial trace
         **options,
     )
     try:
-        draws, stats = running.wait().get_arrow_trace()
+        total = job.chains * (NUTPIE_TUNING + job.draws)
+        trace = _wait_with_progress(running, compiled, total) if job.progress else running.wait()
     except KeyboardInterrupt:
         running.cancel()
         raise
+    draws, stats = trace.get_arrow_trace()
 
     def after_tuning(chains: list[Any], name: str) -> Any:
         return pyarrow.chunked_array([pyarrow.array(c.column(name))[-job.draws :] for c in chains])
@@ -94,6 +99,16 @@ def nutpie_nuts(job: Job) -> Output:
         for column, name in NUTPIE_STATS.items()
     }
     return Output(positions.reshape(*shape, -1).copy(), kept, time.perf_counter() - began)
+
+
+def _wait_with_progress(running: Any, compiled: Any, total: int) -> Any:
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Sampling", total=total)
+        while True:
+            try:
+                return running.wait(timeout=0.1)
+            except TimeoutError:
+                bar.update(task, completed=draws_so_far(compiled))
 
 
 def pymc_nuts(job: Job) -> Output:

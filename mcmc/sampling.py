@@ -52,7 +52,8 @@ def sample(
         )
 
     rotation = Rotation.of(model, x, t)
-    if form == "auto":
+    chosen_here = form == "auto"
+    if chosen_here:
         form = "textbook" if _suits_textbook(model, rotation, len(t), sampler) else "rotated"
     unknown = not isinstance(prior, KnownNoise)
     if form == "textbook":
@@ -68,6 +69,9 @@ def sample(
     shown = sys.stderr.isatty() if progress is None else progress
     began = time.perf_counter()
     output = run(Job(builder, data, centre, reach, int(draws), int(chains), seed, shown))
+    if chosen_here and form == "textbook" and np.min(output.stats.get("step_size", 1)) < 1e-4:
+        # Now and then the low-rank adaptation collapses. The rotated form needs none.
+        return sample(model, x, t, sampler, draws, chains, seed, "rotated", progress)
     compiling = time.perf_counter() - began - output.seconds
     w = output.positions[..., -M:]
     beta = np.exp(output.positions[..., 0]) if unknown else None

@@ -1,9 +1,9 @@
 """The equivalent kernel, PRML 3.3.3."""
 
 from numpy.typing import ArrayLike
-from scipy.linalg import solve_triangular
 
 from analytic.exact.posterior import Posterior
+from analytic.spec.factor import solve_triangular
 from analytic.spec.validation import Array
 
 
@@ -13,7 +13,7 @@ def equivalent_kernel(posterior: Posterior, x: ArrayLike, x_prime: ArrayLike) ->
     With m_0 = 0 and x' the training inputs, k @ t is the predictive mean (eq. 3.61).
     """
     left, right = (
-        solve_triangular(posterior.R, posterior.model.basis(points).T, trans="T")
+        solve_triangular(posterior.R.T, posterior.model.basis(points).T, lower=True)
         for points in (x, x_prime)
     )
     return left.T @ right * (posterior.spread / posterior.noise_variance)

@@ -33,6 +33,7 @@ class BandScores:
     """Sampled minus exact, in Monte Carlo errors. Edges have a row for low and one for high."""
 
     mean: Array
+    variance: Array
     curve_edges: Array
     observation_edges: Array | None
 
@@ -50,6 +51,10 @@ def score_bands(
         weight = stretch[rows] / len(stretch[rows])
         return (weight @ w[rows] @ bands.Phi.T - weight.sum() * curve.mean) / scale
 
+    def square(rows: slice) -> Array:
+        deviations = (w[rows] @ bands.Phi.T - curve.mean) * stretch[rows, None]
+        return np.einsum("ng,ng->g", deviations, deviations) / (len(deviations) * scale**2)
+
     def curve_tails(rows: slice) -> Array:
         f = w[rows] @ bands.Phi.T
         return np.array([(f < curve_low).mean(axis=0), (f > curve_high).mean(axis=0)])
@@ -65,6 +70,7 @@ def score_bands(
 
     return BandScores(
         batches.means(deviation).z * bands.uncertain,
+        batches.squares(square).z * bands.uncertain,
         edges(batches.probabilities(curve_tails, TAIL)),
         None if beta is None else edges(batches.probabilities(observation_tails, TAIL)),
     )

@@ -12,36 +12,51 @@ def distance(claim: Moments, reference: Moments) -> float:
     (m, S), (m_N, S_N) = claim, reference
     sd = np.sqrt(np.abs(np.diag(S_N)))
     with np.errstate(all="ignore"):
-        mean_error = np.abs((m - m_N) / sd).max() / max(np.abs(m_N / sd).max(), 1)
+        mean_error = (np.abs(m - m_N) / (np.abs(m_N) + sd)).max()
         error = np.max([mean_error, np.abs((S - S_N) / np.outer(sd, sd)).max()])
     return float(error) if np.isfinite(error) else np.inf
+
+
+def mean_shift(claim: Moments, reference: Moments) -> float:
+    """The largest error in m_N, in posterior sds: a small relative error can be many of those."""
+    with np.errstate(all="ignore"):
+        return float(np.abs((claim[0] - reference[0]) / np.abs(np.diag(reference[1])) ** 0.5).max())
+
+
+def near_one(factor: float) -> str:
+    """With enough digits that 1.0001 does not print as 1."""
+    return f"{factor:.{3 + int(np.clip(-np.log10(abs(factor - 1) + 1e-12), 0, 10))}g}"
 
 
 def digits_kept(error: float) -> float:
     return float(np.clip(-np.log10(max(error, 1e-16)), 0, 16))
 
 
-def rounded_to(claim: Moments, reference: Moments) -> float | None:
-    """If the claim is the reference, rounded: the significant digits left. Otherwise None."""
+def rounded_to(claim: Moments, reference: Moments, lost: float) -> float | None:
+    """If the claim is the reference, rounded: the significant digits left. Otherwise None.
+
+    `lost` is the relative error that arithmetic may have made first, and can flip a last digit.
+    """
     sd = np.sqrt(np.diag(reference[1]))
     m_size = np.abs(reference[0]) + sd
     kept = []
     for given, exact, size in zip(claim, reference, (m_size, np.outer(sd, sd)), strict=True):
-        slack = 1e-10 * size  # what arithmetic may have lost before the rounding
+        gap, slack = np.abs(given - exact), 1e-10 * size
         with np.errstate(divide="ignore"):
             leading = 10 ** np.floor(np.log10(np.abs(given)))
         largest = 10 ** np.floor(np.log10(size.max()))
         # Each way of rounding: significant digits in each number, or a fixed number of decimals.
         ways = [(float(p), leading * 10.0 ** (1 - p)) for p in range(1, 13)]
         for unit in largest * 10.0 ** -np.arange(14):
-            digits = np.floor(np.log10((size.max() if given.ndim == 1 else size.min()) / unit)) + 1
+            digits = np.floor(np.log10(size.min() / unit)) + 1
             ways.append((float(digits), np.full_like(given, unit)))
         fits = [
             digits
             for digits, unit in ways
-            if _on_grid(given, unit) and (np.abs(given - exact) <= unit / 2 + slack).all()
+            if _on_grid(given, unit)
+            and (gap <= unit / 2 + slack + np.minimum(lost * size, unit)).all()
         ]
-        if (np.abs(given - exact) <= slack).all():
+        if (gap <= slack).all():
             fits.append(16.0)
         if not fits:
             return None
@@ -64,7 +79,11 @@ def largest_error(shift: Array, whitened_cov: Array, R: Array, whose: str) -> st
         direction, what = shift, f"{whose} mean is {off:.3g} posterior sd off"
     else:
         direction = directions[:, worst]
-        change = f"{ratios[worst]:.5g} times the right one" if variances[worst] > 0 else "undefined"
+        change = (
+            f"{near_one(ratios[worst])} times the right one"
+            if variances[worst] > 0
+            else "undefined"
+        )
         what = f"{whose} sd is {change}"
     weights = R.T @ direction
     weights /= weights[np.abs(weights).argmax()]

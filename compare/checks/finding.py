@@ -1,5 +1,6 @@
 """What one check found, and the verdict that follows from all of them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -22,3 +23,10 @@ class Finding:
     @property
     def status(self) -> str:
         return {True: "pass", False: "FAIL", None: "not judged"}[self.passed]
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.status} ({self.detail})"
+
+
+def as_text(verdict: Verdict, explanation: Sequence[str], details: Sequence[object]) -> str:
+    return "\n".join([f"Verdict: {verdict}", *explanation, *(f"  {line}" for line in details)])

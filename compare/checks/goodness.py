@@ -32,7 +32,7 @@ def assess_fit(held_out: Predictive, t: Array, position: Array) -> Goodness:
     coverage = {level: count / N for level, count in inside.items()}
     holds = f"the 95% observation band holds {coverage[0.95]:.0%} of held-out points"
     rms = float(np.sqrt(np.mean(z**2)))
-    size = f"held-out errors are {rms:.2g} times as large as the model expects, and {holds}"
+    size = f"held-out errors are {rms:.2f} times as large as the model expects, and {holds}"
     chance = chdtr(N, N * rms**2)
     ordered = z[np.argsort(position, kind="stable")]
 

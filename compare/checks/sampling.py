@@ -79,7 +79,7 @@ def check_draws(
     }
     band_scores = score_bands(batches, bands, w, stretch, beta) if bands else None
     if band_scores:
-        families["curve band"] = [band_scores.mean, band_scores.curve_edges]
+        families["curve band"] = [band_scores.mean, band_scores.variance, band_scores.curve_edges]
         if band_scores.observation_edges is not None:
             families["observation band"] = [band_scores.observation_edges]
     if target.gamma and beta is not None:

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.linalg import solve_triangular
 from scipy.special import chdtri, fdtrc, gammaln
 
 from analytic.exact.posterior import Posterior
+from analytic.spec.factor import solve_triangular
 from analytic.spec.validation import Array, cholesky
 
 

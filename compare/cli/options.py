@@ -18,9 +18,19 @@ EXITS = "Exit status: 0 agree or done, 1 disagree, 2 bad input, 3 inconclusive, 
 def parse(arguments: Sequence[str]) -> argparse.Namespace:
     arguments = list(arguments)
     first = arguments[0] if arguments else "-"
-    if first not in (*COMMANDS, "-h", "--help") and (first[:1] == "-" or Path(first).suffix):
+    if first not in (*COMMANDS, "-h", "--help", "--version") and (
+        first[:1] == "-" or Path(first).suffix
+    ):
         arguments.insert(0, "run")
     return parser().parse_args(arguments)
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version  # as slow to import as all the rest of --help
+
+        print(version("bayes-crosscheck"))
+        parser.exit()
 
 
 def parser() -> argparse.ArgumentParser:
@@ -29,6 +39,7 @@ def parser() -> argparse.ArgumentParser:
         description="Bayesian linear regression solved twice. Do closed form and MCMC agree?",
         epilog=f"See `crosscheck COMMAND --help` for options. {EXITS}",
     )
+    top.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     choices = top.add_subparsers(dest="command", metavar="COMMAND", required=True)
     commands = {}
     for name, job in COMMANDS.items():

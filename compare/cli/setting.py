@@ -23,7 +23,7 @@ from analytic.spec.settings import check_seed
 from analytic.spec.validation import Array
 from compare.cli.options import parse
 from compare.inputs.saved import read_saved
-from compare.inputs.table import Dataset, Spelling, read_points, read_table
+from compare.inputs.table import Dataset, Labels, Spelling, read_points, read_table
 from compare.report.terminal import progress
 from compare.report.words import describe_model
 from compare.studies.examples import ALPHA, BETA, nine_bases
@@ -32,6 +32,7 @@ MODEL_OPTIONS = ("basis", "count", "width", "bias", "alpha", "beta")
 SPELLING_OPTIONS = tuple(field.name for field in fields(Spelling))
 DATA_OPTIONS = ("file", "x", "y", "points", *SPELLING_OPTIONS)
 SAMPLING_OPTIONS = ("sampler", "draws", "chains", "form")
+OTHER_INPUTS = ("predict", "claim", "trace", "var")
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,14 +73,16 @@ def load_setting(options: Namespace) -> Setting:
         if options.x or options.y:
             raise InputError("--x and --y name the columns of a file, but no file is given")
         data = Dataset(*nine_bases(20 if options.points is None else options.points, seed)[1:])
-        source = "the sine example, t = sin(2 pi x) with noise of sd 0.1"
+        source = f"the sine example for seed {seed}, t = sin(2 pi x) with noise of sd 0.1"
 
     points = cover = None
+    skipped = 0
     if getattr(options, "predict", None):
-        points = read_points(options.predict, data.labels, spelling)
+        points, skipped = read_points(options.predict, data.labels, spelling)
         cover = (float(points.min()), float(points.max())) if points.ndim == 1 else None
 
     if saved:
+        _require_same_inputs(stored, data.labels)
         model, origin = saved, f"read from {options.model.name}"
     elif options.file:
         model = default_model(data.x, data.t, cover, **overrides)
@@ -95,9 +98,15 @@ def load_setting(options: Namespace) -> Setting:
         f"Data: {source}. Rows: {len(data.t):,}{dropped}.",
         f"Model ({origin}): {describe_model(model, data.labels)}",
     ]
-    repeatable = given(options, DATA_OPTIONS + SAMPLING_OPTIONS)
-    if options.file:
-        repeatable["file"] = str(options.file)
+    if skipped:
+        about.append(
+            f"Not predicted: {skipped:,} of the rows of {options.predict.name}, for lack of x."
+        )
+    repeatable = given(options, DATA_OPTIONS + SAMPLING_OPTIONS + OTHER_INPUTS)
+    for name in {"file", "predict", "claim"} & repeatable.keys():
+        repeatable[name] = str(repeatable[name].resolve())
+    if "trace" in repeatable:
+        repeatable["trace"] = [str(path.resolve()) for path in repeatable["trace"]]
     columns = {"x": data.labels.x, "y": data.labels.t, "x_is_date": data.labels.dates}
     record = {
         "data": {"rows": len(data.t), "dropped": data.dropped, **columns},
@@ -112,8 +121,16 @@ def _repeat(options: Namespace, stored: dict[str, Any]) -> None:
     before = stored.get("options")
     before = dict(before) if isinstance(before, dict) else {}
     before["seed"] = stored.get("seed")
-    other_file = options.file and options.file.name != Path(str(before.get("file"))).name
-    names = ("seed", *SAMPLING_OPTIONS, *(() if other_file or options.points else DATA_OPTIONS))
+    names: tuple[str, ...] = ("seed", *SAMPLING_OPTIONS)
+    if options.file:  # other data, perhaps: a claim or a trace would not carry over
+        same = options.file.name == Path(str(before.get("file"))).name
+        names += DATA_OPTIONS if same else ("x", "y")
+    elif options.points is None:
+        names += DATA_OPTIONS + OTHER_INPUTS
+    # Draws come from a trace or from a sampler, and what is asked for now decides which.
+    unwanted: tuple[str, ...] = SAMPLING_OPTIONS if getattr(options, "trace", None) else ()
+    unwanted += ("trace", "var") if given(options, SAMPLING_OPTIONS) else ()
+    names = tuple(name for name in names if name not in unwanted)
     # Through the parser, so that a file edited by hand meets the same checks as typed options.
     words = ["run"]
     for name in names:
@@ -122,6 +139,20 @@ def _repeat(options: Namespace, stored: dict[str, Any]) -> None:
     for name, value in given(parse(words), names).items():
         if getattr(options, name, value) is None:
             setattr(options, name, value)
+
+
+def _require_same_inputs(stored: dict[str, Any], labels: Labels) -> None:
+    """A model knows its columns only by position, so other columns would give a wrong fit."""
+    data = stored.get("data")
+    if not isinstance(data, dict) or not isinstance(data.get("x"), list):
+        return
+    before, now = ([str(name).casefold() for name in names] for names in (data["x"], labels.x))
+    moved = any(name in before and before[i : i + 1] != [name] for i, name in enumerate(now))
+    if moved or data.get("x_is_date", list(labels.dates)) != list(labels.dates):
+        raise InputError(
+            f"the model was made for x = {data['x']}, in that order and of that kind (dates or "
+            f"numbers), but now x = {list(labels.x)}"
+        )
 
 
 def _example_model(

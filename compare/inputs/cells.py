@@ -1,8 +1,9 @@
 """The text of a table's cells, as numbers or dates. What could mean two things is refused."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NoReturn
 
 import numpy as np
@@ -29,6 +30,7 @@ DATE = re.compile(
     rf"|{MONTH}[- ]+(?:\d\d?,? )?\d{{4}}){TIME}",
     re.IGNORECASE,
 )
+COMPACT = re.compile(r"(1[89]|2[01])\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])?")
 # A number, written with each decimal mark; the other mark may group thousands.
 WRITTEN = {
     mark: re.compile(
@@ -69,29 +71,39 @@ class Column:
 
     def holds_dates(self) -> bool:
         first = next((cell.strip() for cell in self.cells if not is_missing(cell)), "")
-        compact = re.compile(r"(1[89]|2[01])\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
-        if compact.fullmatch(first):
-            return all(compact.fullmatch(c.strip()) or is_missing(c) for c in self.cells)
-        return bool(DATE.fullmatch(first))
+        if not COMPACT.fullmatch(first):
+            return bool(DATE.fullmatch(first))
+        cells = [cell.strip() for cell in self.cells if not is_missing(cell)]
+        # 200001, 200002 and 200003 may be plain numbers; a step from 200012 to 200101 is not.
+        telling = len(first) == 8 or (len(cells) > 3 and len({cell[:4] for cell in cells}) > 1)
+        return telling and all(map(COMPACT.fullmatch, cells))
 
 
-def decimal_mark(columns: list[Column], separator: str) -> str:
-    """One mark for the whole table, from any cell that can be read in only one way."""
+def settled_mark(cells: Iterable[str]) -> str | None:
+    """The decimal mark, from the first cell that can be read in only one way."""
+    for cell in cells:
+        marks = [mark for mark in WRITTEN if WRITTEN[mark].fullmatch(cell.translate(TIDY))]
+        if len(marks) == 1:
+            return marks[0]
+    return None
+
+
+def decimal_mark(columns: list[Column], separator: str, other_cells: list[str]) -> str:
+    """One mark for the whole table."""
     commas = [column for column in columns if "," in "".join(column.cells)]
-    if not commas:
+    if not commas and separator != ";":
         return "."
-    for column in commas + [column for column in columns if column not in commas]:
-        for cell in column.cells:
-            marks = [mark for mark in WRITTEN if WRITTEN[mark].fullmatch(cell.translate(TIDY))]
-            if len(marks) == 1:
-                return marks[0]
-    column = commas[0]
-    row = next(row for row, cell in enumerate(column.cells) if "," in cell)
-    if not NUMBER.fullmatch(column.cells[row].strip()):
-        return "."  # not a number at all, which reading it will say
-    if separator == ";" and all("," in cell or is_missing(cell) for cell in column.cells):
-        return ","  # decimal commas are what semicolons are for
-    column.refuse(row, "could hold a decimal comma or thousands: give --decimal comma or point")
+    ordered = commas + [column for column in columns if column not in commas]
+    if mark := settled_mark(chain(*(column.cells for column in ordered), other_cells)):
+        return mark
+    for column in ordered:
+        sign = "," if commas else "."
+        marked = [row for row, cell in enumerate(column.cells) if sign in cell and is_value(cell)]
+        if separator == ";" and len(marked) == len(column.present(())):
+            return sign  # three decimals throughout; thousands would be missing from small numbers
+        for row in marked[:1]:
+            column.refuse(row, "could hold decimals or thousands: give --decimal comma or point")
+    return "."
 
 
 def read_numbers(column: Column, mark: str, missing: Sequence[str]) -> Array:
@@ -154,46 +166,3 @@ def _refuse_sentinels(column: Column, values: Array) -> None:
             "lies far from the other values, and often marks a missing one: "
             f"give --missing={values[row]:g} to drop it, or --missing=NA to keep it",
         )
-
-
-def read_dates(column: Column, order: str | None, missing: Sequence[str]) -> Array:
-    """The column as days since 1970-01-01, with nan where a value is missing."""
-    import pandas as pd  # a quarter of a second that tables without dates need not pay
-
-    rows = column.present(missing)
-    cells = [column.cells[row].strip() for row in rows]
-    if not all(len(cell) == 8 and cell.isdigit() for cell in cells):
-        column.require(rows, DATE.fullmatch, "is not a date, as the column's first value is")
-    parts = {i: match for i, cell in enumerate(cells) if (match := YEAR_LAST.fullmatch(cell))}
-    order = order or _day_month_order(column, rows, parts)
-    for i, match in parts.items():
-        day, month = match.group(1, 2) if order == "dmy" else match.group(2, 1)
-        year = int(match[3])
-        if len(match[3]) == 2:
-            if 40 <= year < 69:
-                column.refuse(rows[i], "could lie in either century: write years with four digits")
-            year += 2000 if year < 40 else 1900
-        cells[i] = f"{year:04}-{int(month):02}-{int(day):02}{match[4]}"
-
-    dates = pd.to_datetime(pd.Series(cells), format="ISO8601", errors="coerce", utc=True)
-    if dates.isna().any():
-        # The lenient parser would swap an impossible month with its day.
-        swapped = re.compile(r"\d{4}[-/.](1[3-9]|[2-9]\d)")
-        cells = ["" if swapped.match(cell) else cell for cell in cells]
-        dates = pd.to_datetime(pd.Series(cells), format="mixed", errors="coerce", utc=True)
-    for i in np.flatnonzero(dates.isna())[:1]:
-        column.refuse(rows[i], "is not a date that exists")
-    values = np.full(len(column.cells), np.nan)
-    moments = dates.dt.tz_localize(None).to_numpy().astype("datetime64[us]")
-    values[rows] = moments.astype(np.int64) / 86_400e6
-    return values
-
-
-def _day_month_order(column: Column, rows: list[int], parts: dict[int, re.Match[str]]) -> str:
-    for match in parts.values():
-        if max(int(match[1]), int(match[2])) > 12:
-            return "dmy" if int(match[1]) > 12 else "mdy"
-    for i, match in parts.items():
-        if int(match[1]) != int(match[2]):
-            column.refuse(rows[i], "could be day first or month first: give --dates dmy or mdy")
-    return "dmy"

@@ -21,6 +21,8 @@ def as_claim(claim: Any, size: int) -> Moments:
         claim = claim[keys["m_n"]], claim[keys["s_n"]]
     if not isinstance(claim, tuple | list) or len(claim) != 2:
         raise InputError(f"expected a pair (m_N, S_N), not {type(claim).__name__}")
+    if size > 1 and [np.asarray(part, dtype=object).size for part in claim] == [size**2, size]:
+        raise InputError("by their shapes, m_N and S_N are swapped: m_N comes first")
     m_N, S_N = vector("m_N", claim[0]), np.atleast_2d(numbers("S_N", claim[1]))
     if m_N.shape != (size,) or S_N.shape != (size, size):
         raise InputError(

@@ -36,5 +36,6 @@ def read_clean(path: Path, layout: Layout, chosen: list[int], separator: str) ->
     values = np.array([table[name].to_numpy() for name in wanted])
     blank = np.isnan(values).all(axis=0).any()
     doubtful = (np.abs(values) > MAX_MAGNITUDE).any() or np.isin(values, SENTINELS).any()
-    dated = ((np.fmin.reduce(values, 1) >= 1800_01_01) & (np.fmax.reduce(values, 1) < 2200e4)).any()
+    low, high = np.fmin.reduce(values, 1), np.fmax.reduce(values, 1)
+    dated = any(((low >= 1800 * unit) & (high < 2200 * unit)).any() for unit in (100, 10_000))
     return None if blank or doubtful or dated else values

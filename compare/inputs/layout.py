@@ -84,6 +84,8 @@ def find_layout(head: list[Row], wanted: Sequence[str], padded: bool) -> Layout:
     # A header is all text or, as in "year,2019,2020", at least starts with it.
     headers = [row for row in above if not any(map(is_value, at_values(row[1])))]
     headers = headers or [row for row in above if is_text(at_values(row[1])[0])]
+    if not headers and _numbered_header(rows):
+        headers = rows[:1]
     if headers:
         first_line = headers[-1][0] + 1
     else:
@@ -106,6 +108,20 @@ def find_layout(head: list[Row], wanted: Sequence[str], padded: bool) -> Layout:
         if name or any(i < len(cells) and cells[i].strip() for cells in data)
     ]
     return Layout(names, first_line, values, used)
+
+
+def _numbered_header(rows: list[Row]) -> bool:
+    """A first row such as "site,2019,2020", or the ",0,1" that pandas writes."""
+
+    def counts_up(cells: list[str]) -> bool:
+        first, *rest = (cell.strip() for cell in cells)
+        if is_value(first) or len(rest) < 2 or not all(map(str.isdecimal, rest)):
+            return False
+        start = int(rest[0])
+        in_order = [int(cell) for cell in rest] == list(range(start, start + len(rest)))
+        return in_order and (1800 <= start < 2200 if first else start == 0)
+
+    return len(rows) > 1 and counts_up(rows[0][1]) and not counts_up(rows[1][1])
 
 
 def _refuse_mismatch(

@@ -9,8 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from analytic.spec.validation import Array, InputError
-from compare.inputs.cells import Column, decimal_mark, is_value, read_dates, read_numbers
+from compare.inputs.cells import Column, decimal_mark, is_value, read_numbers, settled_mark
 from compare.inputs.clean import read_clean
+from compare.inputs.dates import read_dates
 from compare.inputs.files import reading
 from compare.inputs.layout import Layout, filled, find_layout
 from compare.inputs.rows import HEAD_LINES, Row, is_comment, open_rows
@@ -61,8 +62,9 @@ def read_table(
             raise InputError("the same column is chosen twice in --x and --y")
         return inputs + target
 
+    undecided = [None] * (len(x) or 1)
     with reading(path, "a table"):
-        names, dates, values = _read(path, choose, [*x, *([y] if y else [])], spelling, len(x) or 1)
+        names, dates, values = _read(path, choose, [*x, *([y] if y else [])], spelling, undecided)
         complete = ~np.isnan(values).any(axis=0)
         if not complete.any():
             raise InputError(f"no row has a value in each of {', '.join(map(repr, names))}")
@@ -72,8 +74,13 @@ def read_table(
     return Dataset(np.ascontiguousarray(inputs), values[-1].copy(), labels, int((~complete).sum()))
 
 
-def read_points(path: str | Path, labels: Labels, spelling: Spelling | None = None) -> Array:
-    """Where to predict: the data's x columns, or all the columns of a file with just as many."""
+def read_points(
+    path: str | Path, labels: Labels, spelling: Spelling | None = None
+) -> tuple[Array, int]:
+    """Where to predict: the data's x columns, or all the columns of a file with just as many.
+
+    Also returns how many rows were dropped for a missing value.
+    """
     path = Path(path)
 
     def choose(layout: Layout) -> list[int]:
@@ -84,15 +91,11 @@ def read_points(path: str | Path, labels: Labels, spelling: Spelling | None = No
         return [layout.find(name) for name in labels.x]
 
     with reading(path, "a table"):
-        names, dates, values = _read(path, choose, labels.x, spelling, len(labels.x))
-        for name, found, expected in zip(names, dates, labels.dates, strict=True):
-            if found != expected:
-                kind = "dates" if expected else "numbers"
-                raise InputError(f"column {name!r} must hold {kind}, as the data's x does")
-        values = values[:, ~np.isnan(values).any(axis=0)]
-        if not values.size:
+        _, _, values = _read(path, choose, labels.x, spelling, labels.dates)
+        complete = ~np.isnan(values).any(axis=0)
+        if not complete.any():
             raise InputError("there are no points to predict")
-    return values[0] if len(values) == 1 else values.T
+    return values[0, complete] if len(values) == 1 else values.T[complete], int((~complete).sum())
 
 
 def _read(
@@ -100,7 +103,7 @@ def _read(
     choose: Callable[[Layout], list[int]],
     wanted: Sequence[str],
     spelling: Spelling | None,
-    inputs: int,
+    x_dates: Sequence[bool | None],
 ) -> tuple[list[str], list[bool], Array]:
     spelling = spelling or Spelling()
     with open_rows(path, spelling.encoding, spelling.sheet) as (rows, separator):
@@ -108,15 +111,23 @@ def _read(
         layout = find_layout(head, wanted, padded=not separator)
         data = chain((row for row in head if row[0] >= layout.first_line), rows)
         chosen = choose(layout)
-        if separator.strip(" ") and path.stat().st_size > LONG_BYTES and spelling == Spelling():
+        sample = [cell for line, cells in head if line >= layout.first_line for cell in cells]
+        plain = separator != ";" or settled_mark(sample) == "."  # else 1.020 may be a thousand
+        if (
+            plain
+            and separator.strip(" ")
+            and path.stat().st_size > LONG_BYTES
+            and spelling == Spelling()
+        ):
             values = read_clean(path, layout, chosen, separator)
-            if values is not None:
+            if values is not None and not any(x_dates):
                 return [layout.label(index) for index in chosen], [False] * len(chosen), values
         columns = _collect(data, layout, chosen, separator)
-    dates = [i < inputs and column.holds_dates() for i, column in enumerate(columns)]
+    kinds = zip(columns, [*x_dates, False], strict=False)  # the target is never a date
+    dates = [column.holds_dates() if known is None else known for column, known in kinds]
     numeric = [column for column, is_date in zip(columns, dates, strict=True) if not is_date]
     mark = {"point": ".", "comma": ","}.get(spelling.decimal or "")
-    mark = mark or decimal_mark(numeric, separator)
+    mark = mark or decimal_mark(numeric, separator, sample)
     parsed = [
         read_dates(column, spelling.dates, spelling.missing)
         if is_date
@@ -135,7 +146,8 @@ def _collect(
     notes: list[Row] = []  # lines of prose, which may follow the data but not interrupt it
     for line, cells in rows:
         if len(cells) != width or not cells[0][:1].isdigit() or notes:
-            if not filled(cells) or is_comment(cells):
+            label = len(cells) == width and 0 not in layout.value_columns and " " not in cells[0]
+            if not filled(cells) or (is_comment(cells) and not label):  # a label such as "#2"
                 continue
             if _is_note(cells, layout):
                 notes.append((line, cells))

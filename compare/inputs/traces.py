@@ -78,7 +78,9 @@ def _weights(values: Any, size: int | None) -> Array:
     shape = values.shape if hasattr(values, "shape") else numbers("the trace", values).shape
     expected = f"expected a trace of shape (chain, draw, {size or 'M'}), but it has shape {shape}"
     if len(shape) != 3 or shape[2] != (size or shape[2]) or 0 in shape:
-        raise InputError(expected + ("; for one chain, use trace[None]" if len(shape) == 2 else ""))
+        raise InputError(
+            expected + ("; one chain needs a first axis of length 1" if len(shape) == 2 else "")
+        )
     if shape[0] > MAX_CHAINS:
         raise InputError(
             f"{expected}: over the limit of {MAX_CHAINS} chains. Are the axes swapped?"

@@ -11,7 +11,7 @@ from compare.inputs.table import Labels
 from compare.report import figures
 from compare.report.document import Page, Picture, Section, Table
 from compare.report.html import fragment
-from compare.report.words import side_name, weights_shown
+from compare.report.words import describe_weights, side_name, weights_shown
 from compare.studies.fitting import Fit
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ def _number(value: float, scale: float) -> str:
     if not np.isfinite(scale) or scale <= 0:
         return f"{value:.4g}"
     if 1e-3 <= scale and abs(value) < 1e7:
-        return f"{value:.{max(2 - int(np.floor(np.log10(scale))), 0)}f}"
+        return f"{value:z.{max(2 - int(np.floor(np.log10(scale))), 0)}f}"
     return f"{value:.{int(np.clip(np.log10(max(abs(value) / scale, 1)) + 3, 3, 8))}g}"
 
 
@@ -92,10 +92,13 @@ def comparison_page(comparison: "Comparison", labels: Labels, about: Sequence[st
         "chains", "The chains of the slowest weight, and each weight's effective size."
     )
     listed = [f"The {WEIGHTS_LISTED} of {M} furthest off; result.json has all."]
+    listed = describe_weights(comparison.fit.posterior.model, labels) + listed * (
+        M > WEIGHTS_LISTED
+    )
     sections = [
         Section("Predictions", pictures=[overlay]),
         Section("Model and data", [*about, *drawn]),
-        Section("Weights", listed * (M > WEIGHTS_LISTED), _weight_table(comparison), weights),
+        Section("Weights", listed, _weight_table(comparison), weights),
         _checks(comparison.findings),
         Section("Chain health", pictures=[health]),
         *_goodness(comparison.fit, labels),
@@ -114,6 +117,7 @@ def fit_page(fit: Fit, labels: Labels, about: Sequence[str]) -> Page:
     summary = [
         f"Log evidence {posterior.log_evidence:.6g}; noise sd {posterior.noise_variance**0.5:.4g}."
     ]
+    summary += describe_weights(posterior.model, labels)
     if len(weights.mean) > WEIGHTS_LISTED:
         summary.append(f"The first {WEIGHTS_LISTED} of {len(weights.mean)}; result.json has all.")
     caption = "The predictive mean, the curve band and the new-observation band over the data."
@@ -166,7 +170,7 @@ def race_page(entries: Sequence["Entry"], about: Sequence[str]) -> Page:
     ]
     table = Table(("Sampler", "Seconds", "Effective draws", "A second", "Verdict"), rows, (1, 2, 3))
     why = [
-        f"{entry.label}: {entry.comparison.explanation[0]}"
+        f"{entry.label}: {entry.comparison.explanation[0].split(' Run them')[0]}"
         for entry in entries
         if entry.comparison.verdict != "agree"
     ]

@@ -65,3 +65,14 @@ def describe_model(model: Model, labels: Labels) -> str:
         )
     listing = ", ".join(parts[:-1]) + " and " * (len(parts) > 1) + parts[-1]
     return f"{listing[0].upper()}{listing[1:]}. {noise}."
+
+
+def describe_weights(model: Model, labels: Labels) -> list[str]:
+    """Which weight is which, unless they are simply one for each basis function."""
+    basis = model.basis
+    roles = ["the intercept"] * getattr(basis, "bias", False)
+    roles += ["the trend"] * (getattr(basis, "trend", None) is not None)
+    if isinstance(basis, LinearBasis):
+        roles += [f"the slope for {name}" for name in labels.x]
+    named = [f"w{j} is {role}" for j, role in enumerate(roles[:30])]
+    return ["; ".join(named) + "."] if named else []

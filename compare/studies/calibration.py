@@ -13,14 +13,14 @@ from numpy.typing import ArrayLike
 from scipy.special import bdtr
 
 import mcmc
-from analytic import KnownNoise, Model, fit
+from analytic import InputError, KnownNoise, Model, fit
 from analytic.spec.settings import check_seed
 from analytic.spec.validation import Array, whole
-from compare.checks.finding import NOMINAL_FALSE_ALARMS, Finding, Verdict
+from compare.checks.finding import NOMINAL_FALSE_ALARMS, Finding, Verdict, as_text
 from compare.checks.ranks import Uniformity, check_ranks
 from compare.studies.fitting import Fit
 
-# Given the model, x, t and a seed: RANKED independent draws of w, and of beta if it is unknown.
+# Given the model, x, t and a seed: RANKED or more draws of w, and of beta if it is unknown.
 Side = Callable[[Model, Array, Array, int], tuple[Array, Array | None]]
 
 RANKED = 79  # so that the 2nd and the 78th of them bound a 95% interval exactly
@@ -36,7 +36,7 @@ def closed_form_draws(model: Model, x: Array, t: Array, seed: int) -> tuple[Arra
 
 def sampler_draws(model: Model, x: Array, t: Array, seed: int) -> tuple[Array, Array | None]:
     draws = mcmc.sample(model, x, t, draws=RANKED * THINNING, chains=1, seed=seed, progress=False)
-    return draws.w[0, ::THINNING], None if draws.beta is None else draws.beta[0, ::THINNING]
+    return draws.w[0], None if draws.beta is None else draws.beta[0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,8 +80,7 @@ class Calibration:
         ]
 
     def __repr__(self) -> str:
-        checks = [f"  {f.name}: {f.status} ({f.detail})" for f in self.findings]
-        return "\n".join([f"Verdict: {self.verdict}", *self.explanation, *checks])
+        return as_text(self.verdict, self.explanation, self.findings)
 
 
 def calibrate(
@@ -100,7 +99,7 @@ def calibrate(
     whole("rows times weights", len(x) * model.basis.size, 0, MAX_VALUES)
     rng = np.random.default_rng(check_seed(seed))
     prior, Phi = model.prior, model.basis(x)
-    Phi_grid = model.basis(Fit(fit(model, x, np.zeros(len(x))), x, np.zeros(len(x))).grid)
+    grid = Fit(fit(model, x, np.zeros(len(x))), x, np.zeros(len(x))).grid
     known = isinstance(prior, KnownNoise)
     quantities = [f"w{j}" for j in range(model.basis.size)] + ["beta"] * (not known)
     sides = {"closed form": closed_form, "sampler": sampler}
@@ -111,9 +110,10 @@ def calibrate(
         beta = prior.beta if isinstance(prior, KnownNoise) else rng.gamma(prior.a_0, 1 / prior.b_0)
         w = prior.m_0 + prior.L_0 @ rng.standard_normal(Phi.shape[1]) / (1 if known else beta**0.5)
         t = Phi @ w + rng.normal(0, beta**-0.5, len(x))
-        phi = Phi_grid[rng.integers(len(Phi_grid))]
+        point = grid[[rng.integers(len(grid))]]
+        phi = model.basis(point)[0]
         for index, side in enumerate(sides.values()):
-            ws, betas = side(model, x, t, int(rng.integers(2**32)))
+            ws, betas = _ranked(*side(model, x, t, int(rng.integers(2**32))), len(w))
             ws = np.vstack([w, ws])  # the truth comes first
             betas = np.full(len(ws), beta) if betas is None else np.append(beta, betas)
             squares = ((t - ws @ Phi.T) ** 2).sum(axis=1)
@@ -124,10 +124,24 @@ def calibrate(
             )
             below, ties = (values[1:] < values[0]).sum(0), (values[1:] == values[0]).sum(0)
             ranks[index, replicate] = below + rng.integers(ties + 1)
+            if side is closed_form_draws and phi.any():  # its bands come from a formula, not draws
+                posterior = fit(model, x, t)
+                for column, noisy in ((-2, False), (-1, True)):
+                    low, high = posterior.predict(point, noisy).interval(0.95)
+                    inside = low[0] <= values[0, column] <= high[0]
+                    ranks[index, replicate, column] = RANKED // 2 if inside else 0
         advance()
     quantities.append("log likelihood")
     results = [_assess(name, r, quantities) for name, r in zip(sides, ranks, strict=True)]
     return Calibration(quantities, replicates, results)
+
+
+def _ranked(w: Array, beta: Array | None, M: int) -> tuple[Array, Array | None]:
+    """RANKED of a side's draws, evenly spread."""
+    if np.ndim(w) != 2 or len(w) < RANKED or np.shape(w)[1] != M:
+        raise InputError(f"expected draws of shape ({RANKED} or more, {M}), not {np.shape(w)}")
+    picks = np.arange(RANKED) * (len(w) // RANKED)
+    return w[picks], None if beta is None else beta[picks]
 
 
 def _assess(side: str, ranks: Array, quantities: list[str]) -> SideResult:

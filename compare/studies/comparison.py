@@ -7,7 +7,7 @@ import numpy as np
 
 from analytic.spec.validation import Array
 from compare.checks.bands import Bands
-from compare.checks.finding import Finding, Verdict
+from compare.checks.finding import Finding, Verdict, as_text
 from compare.checks.health import Health
 from compare.checks.sampling import Resolution, SamplingChecks
 from compare.checks.target import Target
@@ -86,7 +86,8 @@ class Comparison:
             lead = ["The formula is at fault: it fails the density check, which uses no sampling."]
         else:
             lead = [self._how_draws_differ()]
-        named = [f"Likely mistake: {suspect}" for suspect in self.suspects]
+        where = {"sampler": " in the sampler's model", None: " if the draws are right"}
+        named = [f"Likely mistake{where.get(self.blame, '')}: {s}" for s in self.suspects]
         return lead + named + self.notes
 
     def _how_draws_differ(self) -> str:
@@ -98,15 +99,14 @@ class Comparison:
         )
         ratio = self.sampling.sd_ratio
         if np.abs(np.log(ratio)).min() > 0.02 and (ratio.max() < 1 or ratio.min() > 1):
-            low, high = f"{ratio.min():.0%}", f"{ratio.max():.0%}"
+            low, high = (f"{r:.0%}" if r > 0.01 else "under 1%" for r in (ratio.min(), ratio.max()))
             extent = low if low == high else f"{low} to {high}"
             how = "narrow" if ratio.max() < 1 else "wide"
             sentence += f" They are too {how}: their sds are {extent} of the closed form's."
         return sentence
 
     def __repr__(self) -> str:
-        checks = [f"  {f.name}: {f.status} ({f.detail})" for f in self.findings]
-        return "\n".join([f"Verdict: {self.verdict}", *self.explanation, *checks])
+        return as_text(self.verdict, self.explanation, self.findings)
 
     def _repr_html_(self) -> str:
         from compare.report.pages import notebook_summary

@@ -14,7 +14,7 @@ from compare.studies.suspects import diagnose_draws
 
 
 def check(trace: Any, mean: ArrayLike, cov: ArrayLike, var: str | None = None) -> Comparison:
-    """Are these draws, shape (chain, draw, M), from the Gaussian with this mean and covariance?
+    """Do these draws, shape (chain, draw, M), of a Gaussian have this mean and covariance?
 
     Without a model there is no density check and there are no bands; `run` has both.
     """

@@ -8,13 +8,21 @@ import mcmc
 from analytic import InputError, Posterior
 from analytic.spec.validation import Array
 from compare.checks.density import POINTS, check_density
-from compare.checks.digits import Moments, digits_kept, distance, largest_error, rounded_to
+from compare.checks.digits import (
+    Moments,
+    digits_kept,
+    distance,
+    largest_error,
+    mean_shift,
+    rounded_to,
+)
 from compare.checks.finding import Finding
 from compare.checks.target import Target, precision_factor
 
 EPS = float(np.finfo(float).eps)
 EIGHT_DIGITS = 1e-7
 FEWEST_DIGITS = 3
+HARMLESS = 0.5  # lost digits that move the log density less than this leave a usable claim
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,11 +42,15 @@ def density_of(posterior: Posterior, x: Array, t: Array) -> Finding:
     return check_density(joint.value, joint.rounding, log_posterior, posterior.log_evidence)
 
 
-def inversion_error(exact: Posterior) -> float:
+def inversion_error(exact: Posterior, claim: Moments) -> float:
     """The relative error to be expected of a right formula that inverts S_N^-1 outright."""
+    with np.errstate(over="ignore"):
+        fits = [(claim[1] == claim[1].astype(kind)).all() for kind in (np.float16, np.float32)]
+    single = fits == [False, True]  # as JAX and PyTorch compute, and not just zeros and ones
+    eps = float(np.finfo(np.float32).eps) if single else EPS
     condition = float(np.linalg.cond(exact.R / np.linalg.norm(exact.R, axis=0))) ** 2
-    # The inverse itself is off by EPS * condition; multiplying it by Phi^T t loses more.
-    return EPS * condition * max(100, condition**0.5)
+    # The inverse itself is off by eps * condition; multiplying it by Phi^T t loses more.
+    return max(EIGHT_DIGITS, eps * condition * max(30, condition**0.5))
 
 
 def judge(exact: Posterior, x: Array, t: Array, claim: Moments | None = None) -> Judgement:
@@ -63,21 +75,23 @@ def judge(exact: Posterior, x: Array, t: Array, claim: Moments | None = None) ->
         return Judgement(density, claimed, claim)
 
     reference, right = density_of(exact, x, t), (exact.m_N, exact.S_N)
-    error, digits = distance(claim, right), rounded_to(claim, right)
-    allowed = max(EIGHT_DIGITS, min(inversion_error(exact), 1e-4))
-    mean_error = np.abs((claim[0] - exact.m_N) / exact.weights.scale).max()
-    if reference.passed is not False and (digits or (error <= allowed and mean_error < 0.01)):
+    error, lost = distance(claim, right), inversion_error(exact, claim)
+    digits = rounded_to(claim, right, min(lost, 1e-5))
+    usable = density.statistic is not None and density.statistic < HARMLESS
+    # On the hardest problems even a perfect S_N is unusable, so 8 digits always suffice.
+    close = error <= min(lost, 3e-4) if usable else error <= EIGHT_DIGITS
+    if reference.passed is not False and (digits or (close and mean_shift(claim, right) < 0.01)):
         note = (
             f"The claim is right to the digits given ({digits:.0f} significant)."
             if digits
             else f"The claim is right to {digits_kept(error):.0f} digits; arithmetic lost the rest."
         )
-        if density.statistic is None or density.statistic > 0.1:
-            note += " These weights are too correlated for so few: do not compute with it as is."
+        if not usable:
+            note += " This posterior needs more digits than that: do not compute with the claim."
         detail = f"{reference.detail}, once the claim's lost digits are restored"
-        coarse = digits is not None and digits < FEWEST_DIGITS
+        coarse = digits is not None and digits < (FEWEST_DIGITS if usable else 8)
         return Judgement(replace(reference, detail=detail), exact, claim, [note], coarse)
-    if EIGHT_DIGITS < error <= inversion_error(exact):
+    if EIGHT_DIGITS < error <= min(lost, 1):
         notes.append(
             "This problem is so ill-conditioned that inverting S_N^-1 outright could lose this "
             "much even with the right formula. `crosscheck solution` tells the two apart."

@@ -185,15 +185,15 @@ MISTAKES: dict[str, Mistake | FactorMistake] = {
         _without_two,
     ),
     "covariance-factor": FactorMistake(
-        "S_N is off by a constant factor: {factor} times the right one. Divide it by that.",
+        "S_N is off by a constant factor: {factor} times the right one. Remove that factor.",
         lambda p, factor: p.carried(factor * p.S_N),
     ),
     "beta-factor": FactorMistake(
-        "beta is off by a constant factor: {factor} times the right one. Divide it by that.",
+        "beta is off by a constant factor: {factor} times the right one. Remove that factor.",
         lambda p, factor: [p.solve(beta=factor * p.beta)],
     ),
     "alpha-factor": FactorMistake(
-        "alpha is off by a constant factor: {factor} times the right one. Divide it by that.",
+        "alpha is off by a constant factor: {factor} times the right one. Remove that factor.",
         lambda p, factor: [p.solve(S_0=p.S_0 / factor)],
     ),
 }

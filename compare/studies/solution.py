@@ -10,11 +10,18 @@ import numpy as np
 
 from analytic import GaussianBasis, InputError, KnownNoise, LinearBasis, Model, fit
 from analytic.spec.validation import Array
-from compare.checks.digits import digits_kept, distance
-from compare.checks.finding import Verdict
+from compare.checks.digits import digits_kept, distance, rounded_to
+from compare.checks.finding import Verdict, as_text
 from compare.inputs.claims import as_claim
 from compare.inputs.code import TooSlow, time_limit
-from compare.studies.judging import EIGHT_DIGITS, EPS, density_of, inversion_error, where_wrong
+from compare.studies.judging import (
+    EIGHT_DIGITS,
+    EPS,
+    FEWEST_DIGITS,
+    density_of,
+    inversion_error,
+    where_wrong,
+)
 from compare.studies.mistakes import Problem
 from compare.studies.suspects import NONE_FITS, Suspect, suspects_for_claim
 
@@ -67,8 +74,8 @@ class SolutionReport:
             if (worst.digits or 0) < PLENTY_OF_DIGITS:
                 lines.append(
                     f"It keeps only {worst.digits:.0f} of 16 digits on the {worst.exercise.name} "
-                    "problem. Forming Phi^T Phi and inverting it squares the condition number; "
-                    "QR of the stacked system loses half as many."
+                    "problem. Explicit inverses, single precision and rounding each cost digits; "
+                    "QR of the stacked system, in double precision, keeps the most."
                 )
             return lines
         lines = [f"The function is wrong, or fails, on {len(bad)} of {len(self.marks)} problems."]
@@ -78,8 +85,8 @@ class SolutionReport:
         return [*lines, NONE_FITS, first] if bad[0].outcome == "wrong" else [*lines, first]
 
     def __repr__(self) -> str:
-        rows = [f"  {mark.exercise.name}: {mark.outcome}" for mark in self.marks]
-        return "\n".join([f"Verdict: {self.verdict}", *self.explanation, *rows])
+        rows = [f"{mark.exercise.name}: {mark.outcome}" for mark in self.marks]
+        return as_text(self.verdict, self.explanation, rows)
 
     def _repr_html_(self) -> str:
         from compare.report.pages import notebook_summary
@@ -133,8 +140,8 @@ def _mark(function: Solution, exercise: Exercise) -> Mark:
         return Mark(exercise, "failed", detail=f"it raised {type(fault).__name__}: {fault}"[:300])
     try:
         claim = as_claim(answer, M)
-    except InputError as fault:
-        return Mark(exercise, "failed", detail=f"{fault}.")
+    except Exception as fault:  # turning the user's object into an array runs their code too
+        return Mark(exercise, "failed", detail=f"{fault}."[:300])
 
     prior = KnownNoise.isotropic(M, exercise.alpha, exercise.beta)
     exact = fit(Model(LinearBasis(M), prior), Phi, t)
@@ -145,6 +152,8 @@ def _mark(function: Solution, exercise: Exercise) -> Mark:
     # Woodbury's form is right too, but subtracts from the prior what the data have removed.
     cancellation = 10 * EPS * (np.linalg.norm(exact.R, 2) ** 2 / exercise.alpha) ** 2
     suspects = suspects_for_claim(claim, Problem(exact, Phi, t)) if error > EIGHT_DIGITS else []
-    if not suspects and error <= max(EIGHT_DIGITS, inversion_error(exact), min(cancellation, 1e-4)):
+    allowed = max(inversion_error(exact, claim), min(cancellation, 1e-4))
+    rounded = (rounded_to(claim, (exact.m_N, exact.S_N), allowed) or 0) >= FEWEST_DIGITS
+    if not suspects and (error <= allowed or rounded):
         return Mark(exercise, "right", digits_kept(error))
     return Mark(exercise, "wrong", digits_kept(error), where_wrong(claim, exact), suspects)

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from analytic.spec.validation import Array
-from compare.checks.digits import Moments, distance, largest_error
+from compare.checks.digits import Moments, distance, largest_error, mean_shift, near_one
 from compare.checks.health import Health
 from compare.checks.sampling import SamplingChecks, check_draws
 from compare.checks.target import Target, precision_factor
@@ -24,8 +24,7 @@ class Suspect(str):
 
 
 def _suspect(name: str, factor: float = 1.0) -> Suspect:
-    digits = 3 + int(np.clip(-np.log10(abs(factor - 1) + 1e-9), 0, 7))  # 1.0001 must not print as 1
-    suspect = Suspect(MISTAKES[name].sentence.format(factor=f"{factor:.{digits}g}"))
+    suspect = Suspect(MISTAKES[name].sentence.format(factor=near_one(factor)))
     suspect.name = name
     return suspect
 
@@ -55,8 +54,13 @@ def _fit_factor(variants: Callable[[float], list[Moments]], variances: Array) ->
 
 def suspects_for_claim(claim: Moments, problem: Problem) -> list[Suspect]:
     """Mistakes that account for 99% of the claim's error, and match it to 2 digits or more."""
-    tolerance = min(distance(claim, (problem.m_N, problem.S_N)) / 100, 5e-3)
-    scored = [(distance(claim, m), s) for s, m in _candidates(problem, np.diag(claim[1]))]
+    right = problem.m_N, problem.S_N
+    tolerance, shift = min(distance(claim, right) / 100, 5e-3), mean_shift(claim, right) / 100
+    scored = [
+        (distance(claim, moments), suspect)
+        for suspect, moments in _candidates(problem, np.diag(claim[1]))
+        if mean_shift(claim, (moments[0], problem.S_N)) <= max(shift, 0.05)
+    ]
     best = min((gap for gap, _ in scored), default=np.inf)
     # The table lists particular mistakes before fitted factors, and that order is kept.
     return list(dict.fromkeys(s for gap, s in scored if gap <= min(tolerance, 10 * best + 1e-9)))
@@ -92,6 +96,8 @@ def diagnose_draws(
                 if checks.passed:
                     scored.append(suspect)
     if scored:
-        return list(dict.fromkeys(scored)), []
+        # Draws fix a factor only roughly, so a particular mistake that fits makes it redundant.
+        particular = [s for s in scored if not isinstance(MISTAKES[s.name], FactorMistake)]
+        return list(dict.fromkeys(particular or scored)), []
     where = largest_error(target.whiten(mean), sampling.whitened_cov, target.R, "the sampled")
     return [], [f"{NONE_FITS} {where}"]

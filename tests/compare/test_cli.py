@@ -78,6 +78,7 @@ def test_each_verdict_has_its_status(capsys):
     assert main(["run", "--trace", "draws.npy", "--claim", "claim.npz"]) == 1
     assert "beta is missing from m_N" in result()["suspects"][0]
     assert result()["blame"] == "formula"
+    assert main(["run", "--model", str(OUT / "result.json")]) == 1  # with its claim and its trace
     assert main(["--draws", "5"]) == 3
     assert "--draws" in capsys.readouterr().out
 
@@ -127,8 +128,9 @@ def test_a_format_1_result_opens():
 
 
 def test_predictions_beyond_the_data(capsys):
-    Path("new.csv").write_text("YEAR\n1950\n2050\n")
+    Path("new.csv").write_text("YEAR\n1950\nNA\n2050\n")
     assert main(["fit", NILE, "--predict", "new.csv"]) == 0
+    assert "Not predicted: 1 of" in capsys.readouterr().out
     assert not {"verdict", "suspects", "sampled"} & result().keys()
     x, mean, curve_low, curve_high, low, high = np.loadtxt(
         OUT / "predictions.csv", delimiter=",", skiprows=1
@@ -149,6 +151,7 @@ def test_dates_and_several_inputs(rng):
     assert (OUT / "predictions.csv").read_text().splitlines()[1].startswith("2020-01-01")
     assert main(["run", "d.csv", "--x", "day", "--x", "rain", "--y", "y", f"--seed={SEED}"]) == 0
     assert result()["model"]["basis"]["kind"] == "linear"
+    assert main(["fit", "d.csv", "--x", "rain", "day", "--model", str(OUT / "result.json")]) == 2
 
 
 @pytest.mark.parametrize("name", ["<b>", "$5 to $6", r"$\nope$", "[red]", "=A1", "\u6d41\u91cf"])

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from analytic import Model, default_model
+from analytic import Model, Predictive, default_model
 from compare import calibrate, nine_bases, race
 from compare.report import figures
 from compare.studies.calibration import closed_form_draws, sampler_draws
@@ -46,6 +46,13 @@ def test_bands_that_are_too_narrow_fail_calibration():
 
     result = calibrate(MODEL, X, 600, SEED, closed_form=narrow, sampler=closed_form_draws)
     assert [finding.passed for finding in result.sides[0].findings] == [False] * 3
+
+
+def test_calibration_reads_the_closed_forms_own_bands(monkeypatch):
+    interval = Predictive.interval
+    monkeypatch.setattr(Predictive, "interval", lambda self, _: interval(self, 0.5))
+    result = calibrate(MODEL, X, 100, SEED, sampler=lambda *a: closed_form_draws(*a))
+    assert result.failing == ["closed form"]
 
 
 def test_the_race():

@@ -108,6 +108,9 @@ def test_dates_count_days(table, dates):
         ("x,y\n01/02/2020,1\n03/04/2020,2\n", "--dates"),
         ("x,y\n13/02/2020,1\n02/13/2020,2\n", "line 3.*not a date"),
         ("x,y\n2021-02-30,1\n2021-03-01,2\n", "line 2.*not a date"),
+        ("x;y\n1;870\n2;1.020\n", "--decimal"),
+        ("x,y\n14-Mar-65,1\n14-Mar-75,2\n", "century"),
+        ("x,y\n21-03-14,1\n21-03-15,2\n", "start or end with the year"),
         ("x,y\n1/13/55,1\n2/13/55,2\n", "century"),
     ],
 )
@@ -124,6 +127,15 @@ def test_options_settle_what_is_unclear(table):
     assert_array_equal([data.x, data.t], [[31, 92], [1234, 963]])
 
 
+def test_headers_labels_and_months_that_look_like_numbers(table):
+    assert read_table(table("id,2019,2020\na,1,2\nb,3,5\n"), "2019", "2020").t.tolist() == [2, 5]
+    assert read_table(table(",0,1\n0,1.5,2\n1,3,5\n"), "0", "1").x.tolist() == [1.5, 3]
+    assert read_table(table("id,x,y\na,1,2\n#2,3,5\nc,4,6\n"), "x", "y").t.tolist() == [2, 5, 6]
+    assert read_table(table("x;y;z\n1;870;0,5\n2;1.020;1\n"), "x", "y").t.tolist() == [870, 1020]
+    months = read_table(table("x,y\n196911,1\n196912,2\n197001,3\n197002,4\n"))
+    assert months.x.tolist() == [-61, -31, 0, 31]
+
+
 def test_columns(table):
     path = table("a,b,B,c\n1,2,3,4\n5,6,7,8\n")
     assert_array_equal(read_table(path, ["a", "B"], "C").x, [[1, 3], [5, 7]])
@@ -137,7 +149,7 @@ def test_columns(table):
     "text", ["1.5\n2\n", "Year\n1.5\n\n2\n", "id,year\n7,1.5\n8,2", "year\n1,5\n2\n"]
 )
 def test_points_to_predict(table, text):
-    assert_array_equal(read_points(table(text), Labels(("year",))), [1.5, 2])
+    assert_array_equal(read_points(table(text), Labels(("year",)))[0], [1.5, 2])
 
 
 def test_a_workbook(tmp_path):

@@ -1,6 +1,7 @@
 import os
 import signal
 import threading
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from scipy import stats
 import mcmc
 from analytic import KnownNoise, LinearBasis, Model, NormalGamma
 from analytic.exact import posterior
-from mcmc import compiled, rotated
+from mcmc import compiled, rotated, samplers
 from tests.conftest import SEED, sine
 
 PHI, T = np.array([[1.0, 0], [1, 1]]), np.array([1.0, 2])
@@ -58,6 +59,23 @@ def test_a_seed_repeats_and_arviz_reads_the_result():
     summary = az.summary(first.idata, round_to=8)
     assert_allclose(summary["mean"].astype(float), first.w.mean(axis=(0, 1)), atol=1e-6)
     assert first.idata.sample_stats["diverging"].shape == (4, 300)
+
+
+def test_progress_counts_the_draws(monkeypatch):
+    counts = []
+    monkeypatch.setattr(samplers.Progress, "update", lambda *_, completed: counts.append(completed))
+    mcmc.sample(*sine(20), draws=200_000, progress=True)
+    assert 0 < max(counts) <= 4 * (200_000 + samplers.NUTPIE_TUNING)
+
+
+def test_a_collapsed_adaptation_gives_way_to_the_rotated_form(monkeypatch):
+    def collapsing(job):
+        output = samplers.nutpie_nuts(job)
+        return replace(output, stats=output.stats | {"step_size": np.array(1e-12)})
+
+    monkeypatch.setitem(samplers.SAMPLERS, "nuts", ("NUTS", collapsing))
+    assert mcmc.sample(*sine(20), draws=50).form == "rotated"
+    assert mcmc.sample(*sine(20), draws=50, form="textbook").form == "textbook"
 
 
 def test_new_data_compile_nothing(monkeypatch):

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from compare.studies.comparison import Comparison
 
 MARGINALS_SHOWN = 16
-ELLIPSES = {0.5: 2.8, 0.95: 1.6}  # probability inside: line width
+ELLIPSES = {0.5: 4.0, 0.95: 2.4}  # probability inside: line width
 
 
 def marginals(comparison: "Comparison") -> Figure:
