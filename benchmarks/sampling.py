@@ -6,6 +6,7 @@ import io
 import logging
 import warnings
 from collections.abc import Callable
+from functools import partial
 
 import jax
 import numpy as np
@@ -50,11 +51,11 @@ def with_pymc(Phi: Array, t: Array) -> Sampler:
     return sample
 
 
-def with_nutpie(Phi: Array, t: Array) -> Sampler:
+def with_nutpie(Phi: Array, t: Array, depth: int = 10) -> Sampler:
     compiled = nutpie.compile_pymc_model(hand_written(Phi, t))
     renamed = "adaptation" in inspect.signature(nutpie.sample).parameters
     options = {"adaptation": "low_rank"} if renamed else {"low_rank_modified_mass_matrix": True}
-    options |= {"chains": 4, "progress_bar": False, "save_warmup": False}
+    options |= {"chains": 4, "progress_bar": False, "save_warmup": False, "maxdepth": depth}
 
     def sample(draws: int, seed: int) -> Array:
         with threadpool_limits(1):  # its chains already fill the cores
@@ -63,12 +64,12 @@ def with_nutpie(Phi: Array, t: Array) -> Sampler:
     return sample
 
 
-def with_numpyro(Phi: Array, t: Array) -> Sampler:
+def with_numpyro(Phi: Array, t: Array, depth: int = 10) -> Sampler:
     def model() -> None:
         w = numpyro.sample("w", distributions.Normal(0, 10**0.5).expand([M]))
         numpyro.sample("t", distributions.Normal(Phi @ w, 1 / 3), obs=t)
 
-    kernel = infer.NUTS(model, dense_mass=True)
+    kernel = infer.NUTS(model, dense_mass=True, max_tree_depth=(10, depth))
     runner = infer.MCMC(
         kernel, num_warmup=TUNE, num_samples=DRAWS, num_chains=4, progress_bar=False
     )
@@ -91,19 +92,22 @@ def with_numpyro(Phi: Array, t: Array) -> Sampler:
 
 
 def samplers() -> None:
-    for N in (2000, 20_000):
+    for N, repeats in ((2000, 3), (20_000, 1)):
         model, x, t = problem(N, M)
         makers = {
             "ours": lambda *_, p=(model, x, t): lambda n, s: mcmc.sample(*p, draws=n, seed=s).w,
             "PyMC NUTS, dense": with_pymc,
             "nutpie, low rank": with_nutpie,
             "NumPyro, dense": with_numpyro,
+            # Our own tuning, lent to the peers.
+            "nutpie, low rank, depth 3": partial(with_nutpie, depth=3),
+            "NumPyro, dense, depth 2": partial(with_numpyro, depth=2),
         }
         ready, setup, rates = {}, {}, {name: [] for name in makers}
         for name, make in makers.items():
             setup[name], ready[name] = timed(lambda: make(model.basis(x), t))  # noqa: B023
             setup[name] += timed(lambda: ready[name](5, 0))[0]  # noqa: B023
-        for seed in range(3):
+        for seed in range(repeats):
             for name, sample in ready.items():
                 seconds, w = timed(lambda: sample(DRAWS, seed))  # noqa: B023
                 (compiling,) = getattr(sample, "compiling", [0.0])
