@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_limits
 
 import mcmc
 from analytic.spec.validation import Array
-from benchmarks.timing import problem, row, timed
+from benchmarks.timing import problem, row, settle, timed
 from compare import calibrate, nine_bases
 from compare.checks.health import chain_health
 
@@ -103,12 +103,15 @@ def samplers() -> None:
             "nutpie, low rank, depth 3": partial(with_nutpie, depth=3),
             "NumPyro, dense, depth 2": partial(with_numpyro, depth=2),
         }
+        if N > 2000:  # the slowest by far, and one run of it takes more than nine minutes here
+            del makers["PyMC NUTS, dense"]
         ready, setup, rates = {}, {}, {name: [] for name in makers}
         for name, make in makers.items():
             setup[name], ready[name] = timed(lambda: make(model.basis(x), t))  # noqa: B023
             setup[name] += timed(lambda: ready[name](5, 0))[0]  # noqa: B023
         for seed in range(repeats):
             for name, sample in ready.items():
+                settle()
                 seconds, w = timed(lambda: sample(DRAWS, seed))  # noqa: B023
                 (compiling,) = getattr(sample, "compiling", [0.0])
                 setup[name] = max(setup[name], compiling)

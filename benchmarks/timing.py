@@ -31,11 +31,15 @@ def timed(work: Callable[[], Any]) -> tuple[float, Any]:
     return time.perf_counter() - began, result
 
 
+def settle() -> None:
+    time.sleep(0.2)  # BLAS threads spin for a while after a call, and would slow the next
+
+
 def in_turn(*works: Callable[[], Any], repeats: int = REPEATS) -> list[float]:
     """Median seconds of each, taking turns so that a slow spell hits all alike."""
 
     def settled(work: Callable[[], Any]) -> float:
-        time.sleep(0.2)  # BLAS threads spin for a while after a call, and would slow the next
+        settle()
         return timed(work)[0]
 
     return np.median([[settled(work) for work in works] for _ in range(repeats)], axis=0).tolist()
