@@ -30,7 +30,7 @@ class Groups:
             values, group, size = np.unique(x, return_inverse=True, return_counts=True)
             mean = np.bincount(group, t - level) / size
             scatter = np.bincount(group, (t - level - mean[group]) ** 2)
-            return cls(size.astype(float), values, level + mean, scatter)
+            return cls(size.astype(float), values, level + mean, scatter.astype(float))
 
         low, sums = x.min(), np.zeros((4, BINS))
         per_unit = (BINS - 1 / np.pi) / (

@@ -97,7 +97,7 @@ def posterior_curves(stages: Sequence[Solved]) -> Figure:
 
 def sequential_learning(stages: Sequence[Solved]) -> Figure:
     """Fig. 3.7, turned on its side to suit a slide: a column for each number of points."""
-    figure, axes = panels(2.8 * len(stages) + 0.6, 10.4, 3, len(stages), sharey="row")
+    figure, axes = panels(2.65 * len(stages) + 0.6, 10.6, 3, len(stages), sharey="row")
     axis = np.linspace(-1, 1, 151)
     plane = np.stack(np.meshgrid(axis, axis), axis=-1)
     for (top, middle, bottom), solved in zip(axes.T, stages, strict=True):
@@ -132,7 +132,7 @@ def sequential_learning(stages: Sequence[Solved]) -> Figure:
         )
         dress(bottom, "x", "t" * first, "Lines drawn from it", ticks=2)
         for ax in (top, middle, bottom):
-            ax.set(xlim=(-1, 1), ylim=(-1, 1), box_aspect=1)
+            ax.set(xlim=(-1, 1), ylim=(-1, 1))
     legend(figure, axes[1:, -1], 4 if len(stages) > 2 else 2)
     return figure
 
