@@ -42,7 +42,7 @@ for width in (0.05, 0.1, 0.2, 0.4):
 #   optimisation, and draws from that.
 
 # %%
-entries = race(bumps(0.15), x, t, draws=3000)
+entries = race(bumps(0.1), x, t)
 figures.race_paths(entries)
 
 # %% [markdown]
@@ -67,7 +67,7 @@ for entry in entries:
 # cannot find a step that suits every direction.
 
 # %%
-hard = bumps(1.5, alpha=1e-14, beta=1e8)
+hard = bumps(1.0, alpha=1e-10, beta=1e6)
 print(f"ratio {np.linalg.cond(fit(hard, x, t).R):.0g}")
 run(hard, x, t, form="textbook", draws=1000, seed=1)
 
