@@ -1,6 +1,6 @@
 """Bayesian linear regression in closed form, in the notation of Bishop's PRML, section 3.3."""
 
-from analytic.exact.default import default_model
+from analytic.default.model import default_model
 from analytic.exact.evidence import EvidenceMaximum, maximise_evidence
 from analytic.exact.kernel import equivalent_kernel
 from analytic.exact.leave_one_out import leave_one_out

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from analytic import GaussianBasis, KnownNoise, Model
-from compare.studies.examples import Example
+from compare.teaching.examples import Example
 
 REPEATS = 5
 

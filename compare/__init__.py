@@ -7,36 +7,36 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from compare.inputs.table import read_table as read_table
+    from compare.asserting import assert_agrees as assert_agrees
+    from compare.diagnosis.mistakes import MISTAKES as MISTAKES
+    from compare.diagnosis.mistakes import make_mistake as make_mistake
+    from compare.inputs.tables.table import read_table as read_table
     from compare.inputs.traces import read_trace as read_trace
-    from compare.studies.asserting import assert_agrees as assert_agrees
+    from compare.marking.solution import check_solution as check_solution
     from compare.studies.calibration import calibrate as calibrate
     from compare.studies.comparison import Comparison as Comparison
     from compare.studies.draws_only import check as check
-    from compare.studies.examples import nine_bases as nine_bases
-    from compare.studies.examples import twelve_bases as twelve_bases
     from compare.studies.fitting import Fit as Fit
     from compare.studies.full_run import run as run
-    from compare.studies.mistakes import MISTAKES as MISTAKES
-    from compare.studies.mistakes import make_mistake as make_mistake
-    from compare.studies.race import race as race
-    from compare.studies.solution import check_solution as check_solution
+    from compare.teaching.examples import nine_bases as nine_bases
+    from compare.teaching.examples import twelve_bases as twelve_bases
+    from compare.teaching.race import race as race
 
 _HOMES = {
     "Comparison": "studies.comparison",
     "Fit": "studies.fitting",
-    "MISTAKES": "studies.mistakes",
-    "assert_agrees": "studies.asserting",
+    "MISTAKES": "diagnosis.mistakes",
+    "assert_agrees": "asserting",
     "calibrate": "studies.calibration",
     "check": "studies.draws_only",
-    "check_solution": "studies.solution",
-    "make_mistake": "studies.mistakes",
-    "nine_bases": "studies.examples",
-    "race": "studies.race",
-    "read_table": "inputs.table",
+    "check_solution": "marking.solution",
+    "make_mistake": "diagnosis.mistakes",
+    "nine_bases": "teaching.examples",
+    "race": "teaching.race",
+    "read_table": "inputs.tables.table",
     "read_trace": "inputs.traces",
     "run": "studies.full_run",
-    "twelve_bases": "studies.examples",
+    "twelve_bases": "teaching.examples",
 }
 __all__ = list(_HOMES)
 

@@ -11,9 +11,9 @@ from typing import Self
 import numpy as np
 import pymc as pm
 
+from analytic.linalg.reduced import Reduced
 from analytic.spec.model import Model
 from analytic.spec.prior import KnownNoise
-from analytic.spec.reduced import Reduced
 from analytic.spec.validation import Array
 from mcmc.model import Data
 

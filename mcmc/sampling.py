@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from analytic.spec.model import Model
 from analytic.spec.prior import KnownNoise
-from analytic.spec.settings import CHAINS, DRAWS, FORMS, check_budget, check_seed
 from analytic.spec.validation import Array, InputError
+from mcmc.budget import CHAINS, DRAWS, FORMS, check_budget, check_seed
 from mcmc.density import log_joint, log_terms
 from mcmc.draws import Draws
 from mcmc.model import textbook, textbook_data

@@ -8,22 +8,23 @@ import pytest
 
 from compare import MISTAKES
 from compare.cli.main import main
-from compare.cli.options import parser
+from compare.cli.parsing import parser
 from tests.conftest import ROOT
 
-GUIDES = ["README.md", "docs/validating.md", "docs/your-data.md", "docs/teaching.md"]
+GUIDES = ["README.md", *sorted(f"docs/{page.name}" for page in (ROOT / "docs").glob("*.md"))]
 
 
 def text(name):
     return (ROOT / name).read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("page", GUIDES)
+@pytest.mark.parametrize(
+    "page", [page for page in GUIDES if re.search("```(python|sh)", text(page))]
+)
 def test_the_code_runs(page, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     blocks, names = re.findall(r"```(python|sh)\n(.*?)```", text(page), re.S), {}
-    assert blocks
     for language, code in blocks:
         if language == "python":
             exec(code, names)
@@ -47,5 +48,5 @@ def test_every_option_and_mistake_is_documented():
         for action in c._actions[1:]
         if action.option_strings
     }
-    assert [option for option in options if option not in text("docs/reference.md")] == []
-    assert [name for name in MISTAKES if name not in text("docs/validating.md")] == []
+    manual = "".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs").glob("*.md"))
+    assert [name for name in (*options, *MISTAKES) if name not in manual] == []

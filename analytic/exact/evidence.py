@@ -11,8 +11,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from analytic.linalg.reduced import Reduced, Rotated
 from analytic.spec.basis import Basis
-from analytic.spec.reduced import Reduced, Rotated
 from analytic.spec.validation import Array
 
 Status = Literal["converged", "noise-free", "pure noise", "constant t", "too few points"]

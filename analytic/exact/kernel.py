@@ -3,7 +3,7 @@
 from numpy.typing import ArrayLike
 
 from analytic.exact.posterior import Posterior
-from analytic.spec.factor import solve_triangular
+from analytic.linalg.factor import solve_triangular
 from analytic.spec.validation import Array
 
 

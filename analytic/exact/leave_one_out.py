@@ -5,8 +5,8 @@ from numpy.typing import ArrayLike
 
 from analytic.exact.posterior import Posterior, condition
 from analytic.exact.predictive import Predictive
-from analytic.spec.blocks import PART_ROWS
-from analytic.spec.reduced import Reduced
+from analytic.linalg.blocks import PART_ROWS
+from analytic.linalg.reduced import Reduced
 from analytic.spec.validation import Array, InputError
 
 

@@ -19,12 +19,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betaln, gammaln
 
+from analytic.display import posterior_html
 from analytic.exact.predictive import Predictive, curve_moments
-from analytic.exact.summary import posterior_html
-from analytic.spec.factor import add_rows, solve_triangular
+from analytic.linalg.factor import add_rows, solve_triangular
+from analytic.linalg.reduced import Reduced
 from analytic.spec.model import Model
 from analytic.spec.prior import KnownNoise
-from analytic.spec.reduced import Reduced
 from analytic.spec.validation import Array, freeze, whole
 
 

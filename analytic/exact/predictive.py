@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betaln, ndtr, ndtri, stdtr, stdtrit
 
+from analytic.linalg.blocks import Blocks, map_blocks
 from analytic.spec.basis import Basis
-from analytic.spec.blocks import Blocks, map_blocks
 from analytic.spec.validation import Array, InputError, scalar
 
 

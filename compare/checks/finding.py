@@ -1,6 +1,5 @@
 """What one check found, and the verdict that follows from all of them."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -26,7 +25,3 @@ class Finding:
 
     def __str__(self) -> str:
         return f"{self.name}: {self.status} ({self.detail})"
-
-
-def as_text(verdict: Verdict, explanation: Sequence[str], details: Sequence[object]) -> str:
-    return "\n".join([f"Verdict: {verdict}", *explanation, *(f"  {line}" for line in details)])

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.special import chdtri, fdtrc, gammaln
 
 from analytic.exact.posterior import Posterior
-from analytic.spec.factor import solve_triangular
+from analytic.linalg.factor import solve_triangular
 from analytic.spec.validation import Array, cholesky
 
 

@@ -1,17 +1,30 @@
 """crosscheck calibrate"""
 
-from argparse import Namespace
-from dataclasses import asdict
+from argparse import ArgumentParser, Namespace
 
-from analytic import model_to_dict
-from compare.cli.publish import publish
-from compare.cli.setting import load_setting
-from compare.report.pages import calibration_page
-from compare.report.records import to_json, verdict_record
-from compare.report.terminal import progress
+from compare.cli.options import add_data, add_model, add_output, add_seed
+
+
+def add_options(command: ArgumentParser) -> None:
+    add_output(command)
+    add_seed(command)
+    add_data(command)
+    add_model(command)
+    command.add_argument(
+        "--replicates", type=int, default=1000, metavar="N", help="simulated data sets (1000)"
+    )
 
 
 def execute(options: Namespace) -> str | None:
+    from dataclasses import asdict
+
+    from analytic import model_to_dict
+    from compare.cli.publish import publish
+    from compare.cli.setting import load_setting
+    from compare.report.pages.calibration import calibration_page
+    from compare.report.records import to_json, verdict_record
+    from compare.report.terminal import progress
+
     setting = load_setting(options)
     model, seed = setting.model, setting.seed
 

@@ -1,33 +1,28 @@
 """crosscheck fit"""
 
-from argparse import Namespace
-from typing import Any
+from argparse import ArgumentParser, Namespace
 
-import numpy as np
+from compare.cli.options import add_data, add_model, add_output, add_predict, add_seed
 
-from analytic import fit
-from compare.cli.publish import publish
-from compare.cli.setting import Setting, load_setting
-from compare.report.pages import fit_page
-from compare.report.records import fit_record, predictions_csv, to_json
-from compare.studies.fitting import Fit
+
+def add_options(command: ArgumentParser) -> None:
+    add_output(command)
+    add_seed(command)
+    add_data(command)
+    add_model(command)
+    add_predict(command)
 
 
 def execute(options: Namespace) -> str | None:
+    from analytic import fit
+    from compare.cli.files import fit_files
+    from compare.cli.publish import publish
+    from compare.cli.setting import load_setting
+    from compare.report.pages.fit import fit_page
+    from compare.studies.fitting import Fit
+
     setting = load_setting(options)
     x, t = setting.model.data(setting.data.x, setting.data.t)
     fitted = Fit(fit(setting.model, x, t), x, t, setting.cover)
     page = fit_page(fitted, setting.data.labels, setting.about)
     return publish(options, page, "report.html", fit_files(fitted, setting, {}))
-
-
-def fit_files(fitted: Fit, setting: Setting, record: dict[str, Any]) -> dict[str, bytes]:
-    points, labels = setting.points, setting.data.labels
-    if points is None:
-        points = fitted.grid
-        if labels.dates == (True,) and np.ptp(points) > len(points):  # whole days read better
-            points = np.round(points)
-    return {
-        "result.json": to_json(record | setting.record | fit_record(fitted), setting.seed),
-        "predictions.csv": predictions_csv(fitted.posterior, points, labels),
-    }

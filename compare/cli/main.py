@@ -6,10 +6,9 @@ import signal
 import sys
 import traceback
 from collections.abc import Sequence
-from importlib import import_module
 from typing import NoReturn
 
-from compare.cli.options import parse
+from compare.cli.parsing import parse
 
 STATUS = {None: 0, "agree": 0, "disagree": 1, "inconclusive": 3}
 BAD_INPUT, CRASH, INTERRUPTED = 2, 70, 130
@@ -22,8 +21,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         from compare.report.folder import require_writable
 
         try:
-            require_writable(options.out)
-            return STATUS[import_module(f"compare.cli.{options.command}").execute(options)]
+            if "out" in options:
+                require_writable(options.out)
+            return STATUS[options.execute(options)]
         except InputError as error:
             message = "".join(c if c.isprintable() else " " for c in str(error))
             print(f"crosscheck: error: {message}", file=sys.stderr)

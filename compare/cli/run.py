@@ -1,19 +1,49 @@
 """crosscheck run"""
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
-from analytic import InputError
-from analytic.spec.settings import CHAINS, DRAWS, check_budget
-from compare.cli.fit import fit_files
-from compare.cli.publish import publish
-from compare.cli.setting import SAMPLING_OPTIONS, given, load_setting
-from compare.inputs.claims import read_claim
-from compare.inputs.traces import read_trace
-from compare.report.pages import comparison_page
-from compare.report.records import comparison_record
+from compare.cli.options import add_data, add_draws, add_model, add_output, add_predict, add_seed
+
+
+def add_options(command: ArgumentParser) -> None:
+    add_output(command)
+    add_seed(command)
+    add_data(command)
+    add_model(command)
+    add_predict(command)
+    add_draws(command)
+    add = command.add_argument
+    add("--chains", type=int, help="number of chains (4)")
+    add(
+        "--sampler",
+        choices=("nuts", "pymc", "metropolis", "advi"),
+        help="nuts (default) runs through nutpie; pymc is PyMC's own NUTS",
+    )
+    add("--form", choices=("auto", "textbook", "rotated"), help="of the PyMC model (auto)")
+    add("--claim", type=Path, metavar="FILE", help="your m_N and S_N, as JSON or npz")
+    add(
+        "--trace",
+        type=Path,
+        nargs="+",
+        action="extend",
+        metavar="FILE",
+        help="your draws: ArviZ NetCDF, CmdStan CSV or npy",
+    )
+    add("--var", metavar="NAME", help="the weights' name in the trace (w)")
 
 
 def execute(options: Namespace) -> str | None:
+    from analytic import InputError
+    from compare.cli.files import fit_files
+    from compare.cli.publish import publish
+    from compare.cli.setting import SAMPLING_OPTIONS, given, load_setting
+    from compare.inputs.claims import read_claim
+    from compare.inputs.traces import read_trace
+    from compare.report.pages.comparison import comparison_page
+    from compare.report.records import comparison_record
+    from mcmc.budget import CHAINS, DRAWS, check_budget
+
     if options.trace and (unused := given(options, SAMPLING_OPTIONS)):
         raise InputError(f"--trace brings its own draws, so --{next(iter(unused))} has no effect")
     if options.var and not options.trace:

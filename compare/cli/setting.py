@@ -17,16 +17,16 @@ from analytic import (
     SigmoidBasis,
     default_model,
 )
-from analytic.exact.candidates import Layout
+from analytic.default.candidates import Layout
 from analytic.spec.basis import Basis
-from analytic.spec.settings import check_seed
 from analytic.spec.validation import Array
-from compare.cli.options import parse
+from compare.cli.parsing import parse
 from compare.inputs.saved import read_saved
-from compare.inputs.table import Dataset, Labels, Spelling, read_points, read_table
+from compare.inputs.tables.table import Dataset, Labels, Spelling, read_points, read_table
 from compare.report.terminal import progress
 from compare.report.words import describe_model
-from compare.studies.examples import ALPHA, BETA, nine_bases
+from compare.teaching.examples import ALPHA, BETA, nine_bases
+from mcmc.budget import check_seed
 
 MODEL_OPTIONS = ("basis", "count", "width", "bias", "alpha", "beta")
 SPELLING_OPTIONS = tuple(field.name for field in fields(Spelling))

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from analytic.spec.settings import MAX_CHAINS, check_budget
 from analytic.spec.validation import Array, InputError, numbers
 from compare.inputs.files import reading
+from mcmc.budget import MAX_CHAINS, check_budget
 
 
 @dataclass(frozen=True, eq=False)

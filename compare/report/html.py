@@ -19,8 +19,3 @@ _templates = Environment(
 def full_page(page: Page, pngs: Mapping[str, bytes]) -> str:
     images = {name: b64encode(png).decode() for name, png in pngs.items()}
     return _templates.get_template("page.html").render(page=page, images=images)
-
-
-def fragment(page: Page) -> str:
-    """The text and tables alone, for a notebook."""
-    return _templates.get_template("body.html").render(page=page, images={})

@@ -16,7 +16,7 @@ from analytic import Posterior, model_to_dict
 from analytic.spec.validation import Array
 from compare.checks.bands import LEVEL
 from compare.inputs.saved import FORMAT
-from compare.inputs.table import Labels
+from compare.inputs.tables.table import Labels
 from compare.report.words import as_dates
 from compare.studies.fitting import Fit
 

@@ -7,7 +7,7 @@ import numpy as np
 from analytic import GaussianBasis, KnownNoise, LinearBasis, Model, PolynomialBasis
 from analytic.spec.basis import LocalBasis
 from analytic.spec.validation import Array
-from compare.inputs.table import Labels
+from compare.inputs.tables.table import Labels
 
 if TYPE_CHECKING:
     from compare.studies.comparison import Comparison

@@ -14,11 +14,12 @@ from scipy.special import bdtr
 
 import mcmc
 from analytic import InputError, KnownNoise, Model, fit
-from analytic.spec.settings import check_seed
 from analytic.spec.validation import Array, whole
-from compare.checks.finding import NOMINAL_FALSE_ALARMS, Finding, Verdict, as_text
+from compare.checks.finding import NOMINAL_FALSE_ALARMS, Finding, Verdict
 from compare.checks.ranks import Uniformity, check_ranks
+from compare.checks.result import Result
 from compare.studies.fitting import Fit
+from mcmc.budget import check_seed
 
 # Given the model, x, t and a seed: RANKED or more draws of w, and of beta if it is unknown.
 Side = Callable[[Model, Array, Array, int], tuple[Array, Array | None]]
@@ -48,7 +49,7 @@ class SideResult:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Calibration:
+class Calibration(Result):
     quantities: list[str]
     replicates: int
     sides: list[SideResult]
@@ -78,9 +79,6 @@ class Calibration:
             "A distribution of ranks could be off by about "
             f"{self.sides[0].uniformity.high.max():.1%} and go unseen.",
         ]
-
-    def __repr__(self) -> str:
-        return as_text(self.verdict, self.explanation, self.findings)
 
 
 def calibrate(

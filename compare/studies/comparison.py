@@ -7,13 +7,14 @@ import numpy as np
 
 from analytic.spec.validation import Array
 from compare.checks.bands import Bands
-from compare.checks.finding import Finding, Verdict, as_text
+from compare.checks.finding import Finding, Verdict
 from compare.checks.health import Health
+from compare.checks.result import Result
 from compare.checks.sampling import Resolution, SamplingChecks
 from compare.checks.target import Target
+from compare.diagnosis.suspects import Suspect
 from compare.inputs.traces import Trace
 from compare.studies.fitting import Fit
-from compare.studies.suspects import Suspect
 
 if TYPE_CHECKING:
     from compare.studies.judging import Judgement
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison:
+class Comparison(Result):
     trace: Trace
     target: Target  # what the draws were checked against
     health: Health
@@ -104,11 +105,3 @@ class Comparison:
             how = "narrow" if ratio.max() < 1 else "wide"
             sentence += f" They are too {how}: their sds are {extent} of the closed form's."
         return sentence
-
-    def __repr__(self) -> str:
-        return as_text(self.verdict, self.explanation, self.findings)
-
-    def _repr_html_(self) -> str:
-        from compare.report.pages import notebook_summary
-
-        return notebook_summary(self)

@@ -8,9 +8,9 @@ from analytic.spec.validation import cholesky, vector
 from compare.checks.health import chain_health
 from compare.checks.sampling import check_draws
 from compare.checks.target import Target, precision_factor
+from compare.diagnosis.suspects import diagnose_draws
 from compare.inputs.traces import as_trace
 from compare.studies.comparison import Comparison
-from compare.studies.suspects import diagnose_draws
 
 
 def check(trace: Any, mean: ArrayLike, cov: ArrayLike, var: str | None = None) -> Comparison:

@@ -7,17 +7,17 @@ from numpy.typing import ArrayLike
 
 import mcmc
 from analytic import InputError, KnownNoise, Model, fit
-from analytic.spec.settings import CHAINS, DRAWS
 from compare.checks.health import chain_health
 from compare.checks.sampling import check_draws
 from compare.checks.target import Target
+from compare.diagnosis.mistakes import Problem
+from compare.diagnosis.suspects import NONE_FITS, Suspect, diagnose_draws, suspects_for_claim
 from compare.inputs.claims import as_claim
 from compare.inputs.traces import as_trace
 from compare.studies.comparison import Comparison
 from compare.studies.fitting import Fit
 from compare.studies.judging import judge, where_wrong
-from compare.studies.mistakes import Problem
-from compare.studies.suspects import NONE_FITS, Suspect, diagnose_draws, suspects_for_claim
+from mcmc.budget import CHAINS, DRAWS
 
 
 def run(

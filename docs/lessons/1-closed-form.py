@@ -15,8 +15,8 @@ from matplotlib.animation import FuncAnimation
 from analytic import fit
 from compare import Fit, check_solution, nine_bases, run
 from compare.report import figures
-from compare.studies.examples import straight_line
-from compare.studies.lecture import solve
+from compare.teaching.examples import straight_line
+from compare.teaching.lecture import solve
 
 model, x, t = nine_bases(points=20)
 figures.basis_functions(solve((model, x, t), sampled=False))

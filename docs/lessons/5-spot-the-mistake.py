@@ -12,8 +12,8 @@ import pandas as pd
 import mcmc
 from analytic import fit
 from compare import MISTAKES, check_solution, make_mistake, nine_bases, run
+from compare.diagnosis.mistakes import NotApplicable
 from compare.report import figures
-from compare.studies.mistakes import NotApplicable
 
 model, x, t = nine_bases(points=20)
 draws = mcmc.sample(model, x, t, seed=1)

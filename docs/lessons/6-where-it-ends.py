@@ -22,7 +22,7 @@ from compare import Fit, nine_bases, run
 from compare.checks.bands import sampled_bands
 from compare.report import figures
 from compare.report.figures.style import SAMPLED_LINE, legend
-from compare.studies.examples import true_curve
+from compare.teaching.examples import true_curve
 
 logging.getLogger("pymc").setLevel(logging.ERROR)
 known, x, t = nine_bases(points=51)

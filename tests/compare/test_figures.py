@@ -8,14 +8,14 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 from compare import nine_bases, run, twelve_bases
-from compare.inputs.table import Labels
+from compare.inputs.tables.table import Labels
 from compare.report import figures
 from compare.report.figures.book import X
 from compare.report.figures.style import render
-from compare.report.gallery import gallery_page
-from compare.report.pages import comparison_page
-from compare.studies.examples import straight_line
-from compare.studies.lecture import solve
+from compare.report.pages.comparison import comparison_page
+from compare.report.pages.gallery import gallery_page
+from compare.teaching.examples import straight_line
+from compare.teaching.lecture import solve
 from tests.conftest import SEED, exact_trace
 
 

@@ -6,8 +6,8 @@ from numpy.linalg import inv
 
 from analytic import GaussianBasis, KnownNoise, LinearBasis, Model, default_model, fit
 from compare import MISTAKES, assert_agrees, check_solution, make_mistake, run
-from compare.studies import solution
-from compare.studies.mistakes import NotApplicable
+from compare.diagnosis.mistakes import NotApplicable
+from compare.marking import solution
 from tests.conftest import SEED, exact_trace, sine
 
 S_0 = np.diag([1.0, 2, 3, 4, 5]) + 0.4

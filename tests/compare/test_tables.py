@@ -6,8 +6,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from compare import read_table
-from compare.inputs import rows
-from compare.inputs.table import Labels, Spelling, read_points
+from compare.inputs.tables import rows
+from compare.inputs.tables.table import Labels, Spelling, read_points
 
 
 @pytest.fixture
@@ -193,9 +193,9 @@ def test_the_fast_and_the_careful_reader_agree(table, monkeypatch, row):
         return data.x.tolist(), data.t.tolist(), data.dropped
 
     careful = outcome()
-    monkeypatch.setattr("compare.inputs.table.LONG_BYTES", 0)
+    monkeypatch.setattr("compare.inputs.tables.table.LONG_BYTES", 0)
     if row == "a,4,5":
-        monkeypatch.setattr("compare.inputs.table._collect", None)
+        monkeypatch.setattr("compare.inputs.tables.table._collect", None)
     assert outcome() == careful
 
 

@@ -30,8 +30,8 @@ from compare.report.figures.style import (
     restyle,
 )
 from compare.report.figures.weights import ellipses
-from compare.studies.examples import LINE_WEIGHTS, true_curve
-from compare.studies.lecture import Solved, evidence_by_count
+from compare.teaching.examples import LINE_WEIGHTS, true_curve
+from compare.teaching.lecture import Solved, evidence_by_count
 
 X = np.linspace(-0.05, 1.05, 221)
 T_LIMITS = (-1.5, 1.5)

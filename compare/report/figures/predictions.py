@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from analytic.spec.validation import Array
 from compare.checks.bands import LEVEL, Bands, sampled_bands
-from compare.inputs.table import Labels
+from compare.inputs.tables.table import Labels
 from compare.report.figures.style import (
     EXACT,
     EXACT_LINE,

@@ -20,7 +20,7 @@ from compare.report.figures.weights import ellipses, most_correlated
 
 if TYPE_CHECKING:
     from compare.studies.calibration import Calibration
-    from compare.studies.race import Entry
+    from compare.teaching.race import Entry
 
 RUNNER_LINES: dict[str, dict[str, Any]] = {
     "exact": {"color": EXACT, "linestyle": "-", "marker": "o"},

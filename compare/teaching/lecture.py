@@ -6,7 +6,7 @@ import numpy as np
 
 from analytic import GaussianBasis, KnownNoise, Model, Posterior, fit, maximise_evidence
 from analytic.spec.validation import Array
-from compare.studies.examples import Example
+from compare.teaching.examples import Example
 
 
 @dataclass(frozen=True, eq=False)

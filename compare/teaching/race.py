@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from analytic import Model, fit
-from analytic.spec.settings import CHAINS, DRAWS, check_budget
 from analytic.spec.validation import Array
 from compare.inputs.traces import Trace
 from compare.studies.comparison import Comparison
 from compare.studies.full_run import run
+from mcmc.budget import CHAINS, DRAWS, check_budget
 
 RUNNERS = {"exact": "Exact draws", "nuts": "NUTS", "metropolis": "Metropolis", "advi": "ADVI"}
 

@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
+from analytic.linalg.blocks import Blocks, map_blocks
+from analytic.linalg.factor import add_rows, svd
 from analytic.spec.basis import Basis
-from analytic.spec.blocks import Blocks, map_blocks
-from analytic.spec.factor import add_rows, svd
 from analytic.spec.validation import Array
 
 

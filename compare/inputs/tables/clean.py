@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from analytic.spec.validation import MAX_MAGNITUDE, Array
-from compare.inputs.cells import SENTINELS
-from compare.inputs.layout import Layout
+from compare.inputs.tables.cells import SENTINELS
+from compare.inputs.tables.layout import Layout
 
 
 def read_clean(path: Path, layout: Layout, chosen: list[int], separator: str) -> Array | None:

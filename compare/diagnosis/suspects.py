@@ -12,7 +12,7 @@ from compare.checks.digits import Moments, distance, largest_error, mean_shift, 
 from compare.checks.health import Health
 from compare.checks.sampling import SamplingChecks, check_draws
 from compare.checks.target import Target, precision_factor
-from compare.studies.mistakes import MISTAKES, FactorMistake, Problem
+from compare.diagnosis.mistakes import MISTAKES, FactorMistake, Problem
 
 NONE_FITS = "No known mistake reproduces this."
 

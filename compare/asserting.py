@@ -3,9 +3,9 @@
 from typing import Any
 
 from analytic import Model
+from compare.marking.solution import check_solution
 from compare.studies.draws_only import check
 from compare.studies.full_run import run
-from compare.studies.solution import check_solution
 
 
 def assert_agrees(subject: Any, *args: Any, **options: Any) -> Any:

@@ -4,8 +4,8 @@ from functools import partial
 
 from compare.report import figures
 from compare.report.document import Page, Picture, Section
-from compare.studies.examples import nine_bases, straight_line, twelve_bases
-from compare.studies.lecture import solve
+from compare.teaching.examples import nine_bases, straight_line, twelve_bases
+from compare.teaching.lecture import solve
 
 
 def gallery_page(sampled: bool, seed: int) -> Page:

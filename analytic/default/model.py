@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from analytic.exact.candidates import Candidate, Layout
+from analytic.default.candidates import Candidate, Layout
+from analytic.default.sketch import Columns, Groups
 from analytic.exact.evidence import misfit_and_occam
-from analytic.exact.sketch import Columns, Groups
-from analytic.spec.factor import add_rows
+from analytic.linalg.factor import add_rows
+from analytic.linalg.reduced import Reduced, Rotated
 from analytic.spec.model import Model
 from analytic.spec.prior import KnownNoise, NormalGamma
-from analytic.spec.reduced import Reduced, Rotated
 from analytic.spec.validation import Array, InputError, numbers, positive, vector
 
 A_0 = 1.0  # the prior on the noise weighs as much as two observations

@@ -11,9 +11,12 @@ import numpy as np
 from analytic import GaussianBasis, InputError, KnownNoise, LinearBasis, Model, fit
 from analytic.spec.validation import Array
 from compare.checks.digits import digits_kept, distance, rounded_to
-from compare.checks.finding import Verdict, as_text
+from compare.checks.finding import Finding, Verdict
+from compare.checks.result import Result
+from compare.diagnosis.mistakes import Problem
+from compare.diagnosis.suspects import NONE_FITS, Suspect, suspects_for_claim
 from compare.inputs.claims import as_claim
-from compare.inputs.code import TooSlow, time_limit
+from compare.marking.code import TooSlow, time_limit
 from compare.studies.judging import (
     EIGHT_DIGITS,
     EPS,
@@ -22,8 +25,6 @@ from compare.studies.judging import (
     inversion_error,
     where_wrong,
 )
-from compare.studies.mistakes import Problem
-from compare.studies.suspects import NONE_FITS, Suspect, suspects_for_claim
 
 Solution = Callable[[Array, Array, float, float], Any]
 
@@ -50,12 +51,16 @@ class Mark:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SolutionReport:
+class SolutionReport(Result):
     marks: list[Mark]
 
     @property
     def verdict(self) -> Verdict:
         return "agree" if all(mark.outcome == "right" for mark in self.marks) else "disagree"
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [Finding(m.exercise.name, m.outcome == "right", m.detail) for m in self.marks]
 
     @property
     def suspects(self) -> list[Suspect]:
@@ -83,15 +88,6 @@ class SolutionReport:
             return lines + [f"Likely mistake: {suspect}" for suspect in self.suspects]
         first = f"On the {bad[0].exercise.name} problem: {bad[0].detail}"
         return [*lines, NONE_FITS, first] if bad[0].outcome == "wrong" else [*lines, first]
-
-    def __repr__(self) -> str:
-        rows = [f"{mark.exercise.name}: {mark.outcome}" for mark in self.marks]
-        return as_text(self.verdict, self.explanation, rows)
-
-    def _repr_html_(self) -> str:
-        from compare.report.pages import notebook_summary
-
-        return notebook_summary(self)
 
 
 def battery(seed: int) -> Iterator[Exercise]:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from analytic.spec.validation import InputError
-from compare.inputs.cells import is_missing, is_value
-from compare.inputs.rows import Row, is_comment
+from compare.inputs.tables.cells import is_missing, is_value
+from compare.inputs.tables.rows import Row, is_comment
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from datetime import date
 import numpy as np
 
 from analytic.spec.validation import Array
-from compare.inputs.cells import COMPACT, DATE, MONTH, TIME, YEAR_LAST, Column
+from compare.inputs.tables.cells import COMPACT, DATE, MONTH, TIME, YEAR_LAST, Column
 
 NAMED_SHORT_YEAR = re.compile(rf"(\d\d?[-. ]+{MONTH}[-, ]+)(\d\d)({TIME})", re.IGNORECASE)
 

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from analytic import GaussianBasis, InputError, KnownNoise, Model, Posterior, fit
 from analytic.exact.posterior import condition
-from analytic.spec.reduced import Reduced
+from analytic.linalg.reduced import Reduced
 from analytic.spec.validation import Array
 from compare.checks.digits import Moments, distance
 

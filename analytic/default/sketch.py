@@ -5,10 +5,10 @@ from typing import Self
 
 import numpy as np
 
+from analytic.linalg.blocks import PART_ROWS
+from analytic.linalg.factor import add_rows
+from analytic.linalg.reduced import Reduced
 from analytic.spec.basis import Basis
-from analytic.spec.blocks import PART_ROWS
-from analytic.spec.factor import add_rows
-from analytic.spec.reduced import Reduced
 from analytic.spec.validation import Array
 
 BINS = 8192

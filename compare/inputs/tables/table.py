@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from analytic.spec.validation import Array, InputError
-from compare.inputs.cells import Column, decimal_mark, is_value, read_numbers, settled_mark
-from compare.inputs.clean import read_clean
-from compare.inputs.dates import read_dates
 from compare.inputs.files import reading
-from compare.inputs.layout import Layout, filled, find_layout
-from compare.inputs.rows import HEAD_LINES, Row, is_comment, open_rows
+from compare.inputs.tables.cells import Column, decimal_mark, is_value, read_numbers, settled_mark
+from compare.inputs.tables.clean import read_clean
+from compare.inputs.tables.dates import read_dates
+from compare.inputs.tables.layout import Layout, filled, find_layout
+from compare.inputs.tables.rows import HEAD_LINES, Row, is_comment, open_rows
 
 LONG_BYTES = 1_000_000  # below this, importing Arrow takes longer than it saves
 

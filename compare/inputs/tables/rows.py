@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from analytic.spec.validation import MAX_ROWS, InputError
-from compare.inputs.cells import is_missing, is_value
+from compare.inputs.tables.cells import is_missing, is_value
 
 Row = tuple[int, list[str]]
 

@@ -1,0 +1,1 @@
+"""A model derived from the data, for users who bring none."""

@@ -1,0 +1,1 @@
+"""Why two answers differ: the known mistakes, and which of them fits."""

@@ -1,0 +1,1 @@
+"""Users' own code: load it, read its names, run it, and mark each part."""

@@ -1,0 +1,1 @@
+"""What each result says: a file for each page."""

@@ -1,0 +1,1 @@
+"""The worked examples, and the numbers behind the figures and the live page."""
