@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from compare.cli.setting import Setting
-from compare.report.records import fit_record, predictions_csv, to_json
+from compare.report.predictions import predictions_csv
+from compare.report.records import fit_record, to_json
 from compare.studies.fitting import Fit
 
 

@@ -23,8 +23,8 @@ from analytic.spec.validation import Array
 from compare.cli.parsing import parse
 from compare.inputs.saved import read_saved
 from compare.inputs.tables.table import Dataset, Labels, Spelling, read_points, read_table
+from compare.report.model_words import describe_model
 from compare.report.terminal import progress
-from compare.report.words import describe_model
 from compare.teaching.examples import ALPHA, BETA, nine_bases
 from mcmc.budget import check_seed
 

@@ -1,23 +1,16 @@
 """Results as JSON and CSV."""
 
-import csv
-import io
 import json
 import platform
 import sys
-from collections.abc import Iterable
 from dataclasses import asdict
 from importlib.metadata import PackageNotFoundError, version
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from analytic import Posterior, model_to_dict
-from analytic.spec.validation import Array
-from compare.checks.bands import LEVEL
+from analytic import model_to_dict
 from compare.inputs.saved import FORMAT
-from compare.inputs.tables.table import Labels
-from compare.report.words import as_dates
 from compare.studies.fitting import Fit
 
 if TYPE_CHECKING:
@@ -86,22 +79,3 @@ def comparison_record(comparison: "Comparison") -> dict[str, Any]:
 
 def verdict_record(result: Any) -> dict[str, Any]:
     return {"verdict": result.verdict, "explanation": result.explanation}
-
-
-def predictions_csv(posterior: Posterior, x: Array, labels: Labels) -> bytes:
-    curve, observation = posterior.predict(x, noise=False), posterior.predict(x)
-    outputs = {"mean": curve.mean}
-    for kind, band in (("curve", curve), ("observation", observation)):
-        low, high = band.interval(LEVEL)
-        outputs |= {f"{kind}_low_{LEVEL * 100:.0f}": low, f"{kind}_high_{LEVEL * 100:.0f}": high}
-    columns: list[Iterable[Any]] = [
-        as_dates(values) if is_date else values.tolist()
-        for values, is_date in zip(x.reshape(len(x), -1).T, labels.dates, strict=True)
-    ]
-    # A spreadsheet would run a name that starts like a formula; an apostrophe keeps it text.
-    names = ["'" + name if name[:1] in "=+-@" else name for name in labels.x]
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow([*(f"{name} (x)" if name in outputs else name for name in names), *outputs])
-    writer.writerows(zip(*columns, *(values.tolist() for values in outputs.values()), strict=True))
-    return text.getvalue().encode()

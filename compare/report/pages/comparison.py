@@ -9,9 +9,10 @@ import numpy as np
 from compare.inputs.tables.table import Labels
 from compare.report import figures
 from compare.report.document import Page, Picture, Section, Table
+from compare.report.model_words import describe_weights
 from compare.report.pages.fit import goodness_sections
 from compare.report.pages.parts import WEIGHTS_LISTED, checks_section, number
-from compare.report.words import describe_weights, side_name, weights_shown
+from compare.report.words import side_name, weights_shown
 
 if TYPE_CHECKING:
     from compare.studies.comparison import Comparison

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from compare.inputs.tables.table import Labels
 from compare.report import figures
 from compare.report.document import Page, Picture, Section, Table
+from compare.report.model_words import describe_weights
 from compare.report.pages.parts import WEIGHTS_LISTED, number
-from compare.report.words import describe_weights
 from compare.studies.fitting import Fit
 
 if TYPE_CHECKING:
