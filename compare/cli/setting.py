@@ -8,24 +8,17 @@ from typing import Any
 import numpy as np
 
 from analytic import (
-    GaussianBasis,
     InputError,
-    KnownNoise,
-    LinearBasis,
     Model,
-    PolynomialBasis,
-    SigmoidBasis,
     default_model,
 )
-from analytic.default.candidates import Layout
-from analytic.spec.basis import Basis
 from analytic.spec.validation import Array
 from compare.cli.parsing import parse
 from compare.inputs.saved import read_saved
 from compare.inputs.tables.table import Dataset, Labels, Spelling, read_points, read_table
 from compare.report.model_words import describe_model
 from compare.report.terminal import progress
-from compare.teaching.examples import ALPHA, BETA, nine_bases
+from compare.teaching.examples import nine_bases, sine_model
 from mcmc.budget import check_seed
 
 MODEL_OPTIONS = ("basis", "count", "width", "bias", "alpha", "beta")
@@ -88,7 +81,7 @@ def load_setting(options: Namespace) -> Setting:
         model = default_model(data.x, data.t, cover, **overrides)
         origin = "derived from the data" + (" and your options" if overrides else "")
     else:
-        model = _example_model(**overrides)
+        model = sine_model(**overrides)
         origin = "the example's" + (", with your options" if overrides else "")
     if points is not None:
         points = model.basis.inputs(points)
@@ -153,25 +146,3 @@ def _require_same_inputs(stored: dict[str, Any], labels: Labels) -> None:
             f"the model was made for x = {data['x']}, in that order and of that kind (dates or "
             f"numbers), but now x = {list(labels.x)}"
         )
-
-
-def _example_model(
-    basis: str = "gaussian",
-    count: int | None = None,
-    width: float | None = None,
-    bias: bool | None = None,
-    alpha: float = ALPHA,
-    beta: float = BETA,
-) -> Model:
-    """The nine-basis example, with any of its parts replaced."""
-    Layout(basis, count, width, bias is not False)  # refuses options that the basis does not have
-    count = count or 9
-    functions: Basis
-    if basis == "polynomial":
-        functions = PolynomialBasis(count - 1)
-    elif basis == "linear":
-        functions = LinearBasis(1, bias is not False)
-    else:
-        shape = GaussianBasis if basis == "gaussian" else SigmoidBasis
-        functions = shape(np.linspace(0, 1, count), width or 0.1, bool(bias))
-    return Model(functions, KnownNoise.isotropic(functions.size, alpha, beta))

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from analytic import GaussianBasis, KnownNoise, Model, PolynomialBasis
+from analytic import GaussianBasis, KnownNoise, LinearBasis, Model, PolynomialBasis, SigmoidBasis
+from analytic.default.candidates import Layout
+from analytic.spec.basis import Basis
 from analytic.spec.validation import MAX_ROWS, Array, whole
 
 Example = tuple[Model, Array, Array]
@@ -44,3 +46,25 @@ def straight_line(points: int = 20, seed: int = 0) -> Example:
     x = where.uniform(-1, 1, points)
     model = Model(PolynomialBasis(1), KnownNoise.isotropic(2, alpha=2.0, beta=25.0))
     return model, x, model.basis(x) @ LINE_WEIGHTS + noise.normal(0, 0.2, points)
+
+
+def sine_model(
+    basis: str = "gaussian",
+    count: int | None = None,
+    width: float | None = None,
+    bias: bool | None = None,
+    alpha: float = ALPHA,
+    beta: float = BETA,
+) -> Model:
+    """The nine-basis example, with any of its parts replaced."""
+    Layout(basis, count, width, bias is not False)  # refuses options that the basis does not have
+    count = count or 9
+    functions: Basis
+    if basis == "polynomial":
+        functions = PolynomialBasis(count - 1)
+    elif basis == "linear":
+        functions = LinearBasis(1, bias is not False)
+    else:
+        shape = GaussianBasis if basis == "gaussian" else SigmoidBasis
+        functions = shape(np.linspace(0, 1, count), width or 0.1, bool(bias))
+    return Model(functions, KnownNoise.isotropic(functions.size, alpha, beta))

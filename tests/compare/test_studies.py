@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from analytic import Model, Predictive, default_model
-from compare import calibrate, nine_bases, race
+from compare import calibrate, nine_bases
 from compare.report import figures
 from compare.studies.calibration import closed_form_draws, sampler_draws
-from tests.conftest import SEED, sine
+from tests.conftest import SEED
 
 MODEL, X, T = nine_bases()
 
@@ -53,27 +53,3 @@ def test_calibration_reads_the_closed_forms_own_bands(monkeypatch):
     monkeypatch.setattr(Predictive, "interval", lambda self, _: interval(self, 0.5))
     result = calibrate(MODEL, X, 100, SEED, sampler=lambda *a: closed_form_draws(*a))
     assert result.failing == ["closed form"]
-
-
-def test_the_race():
-    entries = race(*sine(20, seed=0), draws=1000, seed=SEED)
-    verdicts = {entry.name: entry.comparison.verdict for entry in entries}
-    assert verdicts == {
-        "exact": "agree",
-        "nuts": "agree",
-        "metropolis": "inconclusive",
-        "advi": "disagree",
-    }
-    advi = entries[-1].comparison
-    assert "too narrow" in advi.explanation[0]
-    assert np.isnan(advi.health.rhat).all()
-    # Mean-field's sds are those of each weight given the rest (PRML 10.1.2).
-    Phi = advi.fit.posterior.model.basis(advi.fit.x)
-    conditional = (0.1 + 9 * (Phi**2).sum(axis=0)) ** -0.5
-    np.testing.assert_allclose(advi.trace.w.std(axis=(0, 1)), conditional, rtol=0.15)
-
-    exact = entries[0].comparison
-    error = (exact.sampled_mean - exact.target.m_N) / exact.target.scale
-    last = figures.race_errors(entries).axes[0].lines[0].get_xydata()[-1]
-    np.testing.assert_allclose(last, [4000, np.sqrt(np.mean(error**2))])
-    assert len(figures.race_paths(entries).axes[2].lines[0].get_xdata()) == 150

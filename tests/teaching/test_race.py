@@ -1,0 +1,29 @@
+import numpy as np
+
+from compare import race
+from compare.report import figures
+from tests.conftest import SEED, sine
+
+
+def test_the_race():
+    entries = race(*sine(20, seed=0), draws=1000, seed=SEED)
+    verdicts = {entry.name: entry.comparison.verdict for entry in entries}
+    assert verdicts == {
+        "exact": "agree",
+        "nuts": "agree",
+        "metropolis": "inconclusive",
+        "advi": "disagree",
+    }
+    advi = entries[-1].comparison
+    assert "too narrow" in advi.explanation[0]
+    assert np.isnan(advi.health.rhat).all()
+    # Mean-field's sds are those of each weight given the rest (PRML 10.1.2).
+    Phi = advi.fit.posterior.model.basis(advi.fit.x)
+    conditional = (0.1 + 9 * (Phi**2).sum(axis=0)) ** -0.5
+    np.testing.assert_allclose(advi.trace.w.std(axis=(0, 1)), conditional, rtol=0.15)
+
+    exact = entries[0].comparison
+    error = (exact.sampled_mean - exact.target.m_N) / exact.target.scale
+    last = figures.race_errors(entries).axes[0].lines[0].get_xydata()[-1]
+    np.testing.assert_allclose(last, [4000, np.sqrt(np.mean(error**2))])
+    assert len(figures.race_paths(entries).axes[2].lines[0].get_xdata()) == 150
