@@ -18,8 +18,14 @@ if TYPE_CHECKING:
     from compare.studies.draws_only import check as check
     from compare.studies.fitting import Fit as Fit
     from compare.studies.full_run import run as run
+    from compare.teaching.examples import book_sine as book_sine
     from compare.teaching.examples import nine_bases as nine_bases
+    from compare.teaching.examples import sine_model as sine_model
+    from compare.teaching.examples import straight_line as straight_line
+    from compare.teaching.examples import true_curve as true_curve
     from compare.teaching.examples import twelve_bases as twelve_bases
+    from compare.teaching.lecture import evidence_by_count as evidence_by_count
+    from compare.teaching.lecture import solve as solve
     from compare.teaching.race import race as race
 
 _HOMES = {
@@ -27,15 +33,21 @@ _HOMES = {
     "Fit": "studies.fitting",
     "MISTAKES": "diagnosis.mistakes",
     "assert_agrees": "asserting",
+    "book_sine": "teaching.examples",
     "calibrate": "studies.calibration",
     "check": "studies.draws_only",
     "check_solution": "marking.solution",
+    "evidence_by_count": "teaching.lecture",
     "make_mistake": "diagnosis.mistakes",
     "nine_bases": "teaching.examples",
     "race": "teaching.race",
     "read_table": "inputs.tables.table",
     "read_trace": "inputs.traces",
     "run": "studies.full_run",
+    "sine_model": "teaching.examples",
+    "solve": "teaching.lecture",
+    "straight_line": "teaching.examples",
+    "true_curve": "teaching.examples",
     "twelve_bases": "teaching.examples",
 }
 __all__ = list(_HOMES)

@@ -5,6 +5,34 @@ from dataclasses import dataclass
 from typing import Any
 
 
+class Notation(str):
+    """The product's own words, whose formulas a page typesets: "S_N^-1 = alpha I + ...".
+
+    It is a plain string to the terminal and to JSON. It must hold none of a user's text: join
+    the two with `+`, which remembers which part is which. Any other operation gives a plain str.
+    """
+
+    def __add__(self, other: str) -> "Joined":
+        return Joined(self, other)
+
+    def __radd__(self, other: str) -> "Joined":
+        return Joined(other, self)
+
+
+class Joined(Notation):
+    """Two strings end to end, of which only the Notation is typeset."""
+
+    parts: tuple[str, str]
+
+    def __new__(cls, first: str, second: str) -> "Joined":
+        joined = super().__new__(cls, "".join([first, second]))
+        joined.parts = (first, second)
+        return joined
+
+    def __getnewargs__(self) -> tuple[str, str]:  # type: ignore[override]
+        return self.parts  # for copy and pickle
+
+
 @dataclass(frozen=True)
 class Table:
     header: Sequence[str]
@@ -25,6 +53,7 @@ class Section:
     paragraphs: Sequence[str] = ()
     table: Table | None = None
     pictures: Sequence[Picture] = ()
+    formulas: Sequence[Notation] = ()  # after the paragraphs, a line each; not on the terminal
 
 
 @dataclass(frozen=True)

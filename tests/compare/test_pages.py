@@ -17,7 +17,7 @@ FLAGS = ["--disable-background-networking", "--disable-component-update", "--dis
     ("arguments", "name", "images"),
     [
         (["run", str(ROOT / "examples" / "nile.csv")], "report.html", 6),
-        (["figures"], "gallery.html", 12),
+        (["figures", "--exact-only"], "gallery.html", 14),
         (["samplers", "--draws", "200"], "samplers.html", 2),
         (["solution", f"{ROOT}/examples/mine.py:slip"], "solution.html", 0),
     ],

@@ -3,15 +3,15 @@
 from compare.report.figures.book import (
     basis_functions,
     evidence,
-    kernel_map,
-    kernel_surface,
     least_squares,
     posterior_curves,
     predictive_density,
     predictive_panels,
-    sequential_learning,
 )
+from compare.report.figures.kernel import kernel_map, kernel_surface
+from compare.report.figures.player import player
 from compare.report.figures.predictions import fit_bands, overlay, residuals
+from compare.report.figures.sequential import sequential_learning
 from compare.report.figures.studies import ecdf_differences, race_errors, race_paths
 from compare.report.figures.style import canvas
 from compare.report.figures.weights import chains, covariances, marginals, pair
@@ -30,6 +30,7 @@ __all__ = [
     "marginals",
     "overlay",
     "pair",
+    "player",
     "posterior_curves",
     "predictive_density",
     "predictive_panels",
