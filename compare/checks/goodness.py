@@ -1,64 +1,149 @@
-"""Does the model fit the data? A separate question from whether the two solutions agree."""
+"""Does the model fit the data? A separate question from whether the two solutions agree.
+
+Each point is predicted from all the others, and its error is turned into a score z that is
+standard normal if the model is right. A flaw is named only if it is both unlikely by chance and
+large enough to matter: with a million rows, every model is measurably wrong.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import bdtr, chdtr, ndtri
+from scipy.special import bdtr, bdtrc, chdtr, chdtrc, ndtr, ndtri, stdtr
 
 from analytic.exact.predictive import Predictive
 from analytic.spec.validation import Array
+from compare.checks.dependence import Axis, axes_of, explaining_product
 
 LEVELS = (0.5, 0.8, 0.95)
 FEWEST_ROWS = 8
-UNLIKELY = 0.005  # a flaw is named only if it is this unlikely by chance, and large enough too
+UNLIKELY = 0.002  # for each test; together they fault a right model in about 1% of data sets
+
+# How large a flaw must be.
+TOO_NARROW, TOO_WIDE = 1.25, 0.8  # the root mean square of z
+PATTERN = 0.1  # the share of the variance of z that the inputs explain
+UNEVEN = 0.05  # the same for |z|: a noise sd half as large again on one side explains this much
+HEAVY = 1.31  # rms over mean of |z|: 1.25 for a Gaussian, 1.36 for Student's t with 5 dof
+FAR = 0.02  # the share of the sum of z^2 that one point holds
+MISCOVERED = 0.15  # between a band's level and the share of the points that it holds
 
 
 @dataclass(frozen=True, eq=False)
 class Goodness:
-    residuals: Array  # leave-one-out, as normal scores: standard normal if the model is right
-    coverage: dict[float, float]  # level of the observation band: share of points inside
+    """How well a model predicts each of its N points from the others.
+
+    `residuals` (N,) are the errors as normal scores. `coverage` maps the level of an observation
+    band to the share of the points inside it. `flaw` is "too narrow", "too wide", "pattern",
+    "uneven noise", "outliers" or None, and `sentence` says the same in words.
+    """
+
+    residuals: Array
+    coverage: dict[float, float]
     flaw: str | None
     sentence: str
 
 
-def assess_fit(held_out: Predictive, t: Array, position: Array) -> Goodness:
-    """`held_out` predicts each t from the others; `position` orders the points along the curve."""
+def assess_fit(
+    held_out: Predictive,
+    t: Array,
+    position: Array,
+    inputs: Array | None = None,
+    noise_variance: float = np.inf,
+) -> Goodness:
+    """Name the first flaw that the held-out errors show. The order of the rows plays no part.
+
+    `held_out` predicts each of t (N,) from the others. `position` (N,) places the points along
+    the curve: x, or the predicted mean if there are several `inputs` (N, D). The model's
+    `noise_variance` tells how far the errors depend on each other; without it, they do not.
+    """
     z = (t - held_out.mean) / held_out.scale
     if held_out.dof < 1e4:  # beyond that, Student's t is normal
         tail = Predictive(np.zeros(1), np.ones(1), held_out.dof).cdf(-np.abs(z))
         z = -np.sign(z) * ndtri(np.maximum(tail, 1e-300))
+    coverage = {level: float(np.mean(np.abs(z) <= ndtri((1 + level) / 2))) for level in LEVELS}
+    # Points that decide their own fit share their errors. Each counts as 1 - h, for its leverage
+    # h, which leaves N - gamma independent errors (PRML eq. 3.95).
+    dof = max(float(np.minimum(noise_variance / held_out.scale**2, 1).sum()), 1.0)
+    flaw, finding = _first_flaw(z, dof, coverage, position, inputs)
+    holds = (
+        f"The 95% observation band holds {coverage[0.95]:.0%} of held-out points, "
+        f"and the 50% band {coverage[0.5]:.0%}."
+    )
+    return Goodness(z, coverage, flaw, f"{finding}. {holds}")
+
+
+def _first_flaw(
+    z: Array, dof: float, coverage: dict[float, float], position: Array, inputs: Array | None
+) -> tuple[str | None, str]:
+    """A pattern also looks like uneven noise, and that like heavy tails: hence the order."""
     N = len(z)
-    inside = {level: int((np.abs(z) <= ndtri((1 + level) / 2)).sum()) for level in LEVELS}
-    coverage = {level: count / N for level, count in inside.items()}
-    holds = f"the 95% observation band holds {coverage[0.95]:.0%} of held-out points"
     rms = float(np.sqrt(np.mean(z**2)))
-    size = f"held-out errors are {rms:.2f} times as large as the model expects, and {holds}"
-    chance = chdtr(N, N * rms**2)
-    ordered = z[np.argsort(position, kind="stable")]
+    size = f"held-out errors are {rms:.2f} times as large as the model expects"
+    undecided = f"With N = {N} there are too few points to tell if the model fits"
+    heavy_tails = N >= FEWEST_ROWS and _has_heavy_tails(z, dof)
+    # A few far points can move the rms a long way, while the bands suit all the others.
+    few_to_blame = heavy_tails and np.median(np.abs(z)) < TOO_NARROW * ndtri(0.75)
 
-    if rms > 1.25 and 1 - chance < UNLIKELY:
-        flaw, sentence = "too narrow", f"The model does not fit; its bands are too narrow: {size}."
-    elif N < FEWEST_ROWS:
-        flaw, sentence = None, f"With N = {N} there are too few points to tell if the model fits."
-    elif rms < 0.8 and chance < UNLIKELY:
-        flaw, sentence = "too wide", f"The bands are too wide: {size}."
-    elif _neighbours_alike(ordered):
-        flaw = "pattern"
-        sentence = f"The model misses a pattern: neighbouring residuals are alike, though {holds}."
-    elif _neighbours_alike(np.abs(ordered)):
-        flaw = "uneven noise"
-        sentence = (
-            "The noise is not constant, so the bands are too wide in some places and too narrow "
-            f"in others, though overall {holds}."
+    if rms > TOO_NARROW and chdtrc(dof, dof * rms**2) < UNLIKELY and not few_to_blame:
+        return "too narrow", f"The model does not fit; its bands are too narrow: {size}"
+    if N < FEWEST_ROWS:
+        return None, undecided
+    # Shared errors are less often all small than all large, so here they count for more.
+    count = (N + dof) / 2
+    if rms < TOO_WIDE and chdtr(count, count * rms**2) < UNLIKELY and not heavy_tails:
+        return "too wide", f"The bands are too wide: {size}"
+
+    axes = axes_of(position, inputs, z)
+    if inputs is not None and (product := explaining_product(z, inputs, PATTERN, UNLIKELY)):
+        return "pattern", f"The model misses a pattern: its errors follow {product}"
+    if axis := _explaining_axis(z, axes, PATTERN, N // 2, N):
+        return "pattern", f"The model misses a pattern: its errors are alike at nearby {axis.name}"
+    # Only slow changes count here, since one far point lifts the errors of its neighbours too.
+    if axis := _explaining_axis(np.abs(z), axes, UNEVEN, int(dof // 12), dof):
+        return "uneven noise", (
+            f"The noise is not constant, so the bands are too wide at some {axis.name} "
+            "and too narrow at others"
         )
-    elif coverage[0.95] < 0.93 and bdtr(inside[0.95], N, 0.95) < UNLIKELY:
-        flaw, sentence = "outliers", f"The noise has heavier tails than the model's: {holds}."
-    else:
-        flaw, sentence = None, f"The model fits as far as this test can tell: {holds}."
-    return Goodness(z, coverage, flaw, sentence)
+    if heavy_tails:
+        return "outliers", (
+            "The noise has heavier tails than the model's: a few points lie far out, and the "
+            "rest closer in than the bands suggest"
+        )
+    for level, share in coverage.items():
+        inside = round(share * N)
+        shape = f"The noise has another shape than the model's, so the {level:.0%} band is"
+        if share < level - MISCOVERED and bdtr(inside, N, level) < UNLIKELY / len(LEVELS):
+            return "too narrow", f"{shape} too narrow"
+        if share > level + MISCOVERED and bdtrc(inside - 1, N, level) < UNLIKELY / len(LEVELS):
+            return "too wide", f"{shape} too wide"
+    if abs(coverage[0.5] - 0.5) > 2 * MISCOVERED:
+        return None, undecided
+    return None, "The model fits as far as this test can tell"
 
 
-def _neighbours_alike(values: Array) -> bool:
-    centred = values - values.mean()
-    threshold = max(0.15, -ndtri(UNLIKELY) / np.sqrt(len(values)))
-    return bool(centred[1:] @ centred[:-1] > threshold * (centred @ centred))
+def _explaining_axis(
+    values: Array, axes: list[Axis], share: float, cosines: int, dof: float
+) -> Axis | None:
+    """The axis that explains the values most surely, if it explains `share` beyond chance."""
+    chances = [axis.chance_of_trend(values, share, cosines, dof) for axis in axes]
+    if min(chances) * len(axes) < 2 * UNLIKELY:
+        return axes[int(np.argmin(chances))]
+    return None
+
+
+def _has_heavy_tails(z: Array, dof: float) -> bool:
+    """Whether many points lie somewhat far out, or one lies very far out."""
+    N, distance = len(z), np.abs(z)
+    farthest = distance.max()
+    if farthest < 2.5:  # whatever their shape, such errors are no surprise to the model
+        return False
+    rms = np.sqrt(np.mean(z**2))
+    # Geary's ratio. For Gaussian errors its logarithm is nearly normal (the Bonett-Seier test);
+    # Student's t allows for its longer tail when the points are few.
+    ratio = rms / distance.mean()
+    score = np.log(ratio / np.sqrt(np.pi / 2)) * np.sqrt(dof + 2) / 0.266
+    many = ratio > HEAVY and stdtr(dof, -score) < UNLIKELY
+    # Where the bands are too narrow throughout, "far" is measured against the other points.
+    others = np.sqrt(max(N * rms**2 - farthest**2, 0) / (N - 1))
+    chance_of_one = 2 * N * ndtr(-farthest / max(others, 1))
+    one = farthest**2 > FAR * N * rms**2 and chance_of_one < UNLIKELY
+    return bool(many or one)

@@ -34,7 +34,9 @@ class Fit:
         if not len(self.t):
             return None
         held_out = leave_one_out(self.posterior, self.x, self.t)
-        return assess_fit(held_out, self.t, self.position(self.x))
+        inputs = self.x if self.several_inputs else None
+        noise_variance = self.posterior.noise_variance
+        return assess_fit(held_out, self.t, self.position(self.x), inputs, noise_variance)
 
     @cached_property
     def rows_shown(self) -> Indices:
