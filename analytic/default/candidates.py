@@ -4,19 +4,41 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analytic.spec.basis import Basis, GaussianBasis, LinearBasis, PolynomialBasis, SigmoidBasis
+from analytic.default.spectrum import Spectrum, spectra
+from analytic.spec.basis import (
+    Basis,
+    GaussianBasis,
+    LinearBasis,
+    LocalBasis,
+    PolynomialBasis,
+    SigmoidBasis,
+)
 from analytic.spec.validation import MAX_WEIGHTS, Array, InputError, positive, whole
 
+Interval = tuple[float, float]
+
 KINDS = ("gaussian", "sigmoid", "polynomial", "linear")
-GAPS = (2, 3, 4, 6, 8, 11, 15, 20, 27, 36, 48, 64)  # between centres, across the data
+# Gaps between centres, across the data. With its margins, the last fills the limit on weights.
+GAPS = (1, 2, 3, 4, 6, 8, 11, 16, 23, 32, 45, 64, 90, 128, 181, 256, 330, 410)
 MAX_DEGREE = 12
 MARGIN = 0.1  # of the data's range, spanned on each side without being asked
+RUN_OUT = 2  # centres past each end of the span, so that the functions do not thin out inside it
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Candidate:
+    """A basis, with the priors that its weights may have, each up to one common factor."""
+
+    resolution: int
     basis: Basis
-    unit: Array  # each weight's prior variance, up to one common factor; 0 marks a wide prior
+    wide: int  # the leading weights (intercept, trend), whose prior is wide and is not searched
+    unit: Array  # the prior variances of the others, if they are independent
+    spectra: list[Spectrum]  # or the ways in which they may be correlated
+
+    def covariances(self) -> list[Array]:
+        if self.spectra and isinstance(self.basis, LocalBasis):
+            return [spectrum.covariance(self.basis) for spectrum in self.spectra]
+        return [np.diag(self.unit)]
 
 
 @dataclass(frozen=True)
@@ -42,50 +64,72 @@ class Layout:
         if self.kind == "polynomial" and not self.bias:
             raise InputError("a polynomial basis always has its constant: leave the bias on")
 
-    def resolutions(self, x: Array) -> list[int]:
+    def resolutions(self, N: int, data: Interval) -> list[int]:
         """Coarsest first: numbers of gaps between centres, or polynomial degrees."""
-        if self.count is not None or self.kind == "linear":
-            return [(self.count or 1) - 1]
-        if self.kind == "polynomial":
-            return list(range(1, min(MAX_DEGREE, len(x)) + 1))
-        if self.width is not None:  # neighbours one width apart
-            return [int(np.clip(np.ceil(np.ptp(x) / self.width - 1e-6), 1, 200))]
-        return [gaps for gaps in GAPS if gaps <= 2 * len(x)]
-
-    def candidate(self, resolution: int, x: Array, cover: tuple[float, float]) -> Candidate:
         if self.kind == "linear":
-            sd = x.std(axis=0)
-            basis = LinearBasis(x.shape[1], self.bias, x.mean(axis=0) if self.bias else None)
-            return Candidate(basis, np.append([0.0] * self.bias, 1 / sd**2))
-        low, high = float(x.min()), float(x.max())
+            return [1]
+        if self.count is not None:
+            return [self.count - 1]
+        if self.kind == "polynomial":
+            return list(range(1, min(MAX_DEGREE, N) + 1))
+        if self.width is not None:  # neighbours one width apart
+            gaps = np.ceil((data[1] - data[0]) / self.width - 1e-6)
+            return [int(np.clip(gaps, 1, GAPS[-1]))]
+        return [gaps for gaps in GAPS if gaps <= 2 * N]
+
+    def reaches(self, resolution: int, data: Interval, cover: Interval) -> bool:
+        """Whether this resolution can span `cover` within the limit on weights."""
+        if self.count is not None or self.kind in ("polynomial", "linear"):
+            return True
+        before, after = _centres_beyond(resolution, data, cover)
+        return before + resolution + after + 3 <= MAX_WEIGHTS
+
+    def linear(self, x: Array) -> Candidate:
+        """A slope for each column of x, shape (N, columns), whatever its units."""
+        origin = x.mean(axis=0) if self.bias else None
+        basis = LinearBasis(x.shape[1], self.bias, origin)
+        return Candidate(1, basis, int(self.bias), 1 / x.var(axis=0), [])
+
+    def candidate(self, resolution: int, data: Interval, cover: Interval) -> Candidate:
+        """Functions of one x, which runs over `data`. They also span `cover`."""
+        low, high = data
         middle, half = (low + high) / 2, (high - low) / 2
         if self.kind == "polynomial":
-            unit = (np.arange(resolution + 1) > 1).astype(float)
-            return Candidate(PolynomialBasis(resolution, middle, half), unit)
+            polynomial = PolynomialBasis(resolution, middle, half)
+            wide = min(2, polynomial.size)
+            return Candidate(resolution, polynomial, wide, np.ones(polynomial.size - wide), [])
 
-        centres, spacing = self._centres(resolution, low, high, cover)
-        shape = GaussianBasis if self.kind == "gaussian" else SigmoidBasis
-        width = self.width or (spacing if self.kind == "gaussian" else spacing / 2)
-        reach = max(spacing / 2, 2 * MARGIN * half if self.count else 0)
-        span = (min(centres[0], low) - reach, max(centres[-1], high) + reach)
-        local = shape(centres, width, self.bias, (middle, half) if self.bias else None, span)
-        return Candidate(local, np.append([0.0, 0.0] * self.bias, np.ones(len(centres))))
+        centres, spacing, span = self._centres(resolution, data, cover)
+        trend, wide = ((middle, half), 2) if self.bias else (None, 0)
+        unit = np.ones(len(centres))
+        if self.kind == "sigmoid":
+            sigmoids = SigmoidBasis(centres, self.width or spacing / 2, self.bias, trend, span)
+            return Candidate(resolution, sigmoids, wide, unit, [])
+        gaussians = GaussianBasis(centres, self.width or spacing, self.bias, trend, span)
+        return Candidate(resolution, gaussians, wide, unit, spectra(gaussians.width, high - low))
 
-    def _centres(
-        self, gaps: int, low: float, high: float, cover: tuple[float, float]
-    ) -> tuple[Array, float]:
-        if self.count is not None:
-            low, high = min(low, cover[0]), max(high, cover[1])
-            centres = np.linspace(low, high, self.count) if gaps else np.array([(low + high) / 2])
-            return centres, (high - low) / max(gaps, 1)
-        spacing = (high - low) / gaps
-        beyond = np.array([low - cover[0], cover[1] - high]) / spacing
-        # The small step back keeps rounding in x from adding a centre.
-        before, after = np.ceil(np.maximum(beyond, MARGIN * gaps) - 1e-6)
-        if before + gaps + after + 3 > MAX_WEIGHTS:
-            raise InputError(
-                f"cover ({cover[0]:g} to {cover[1]:g}) reaches too far beyond the data ({low:g} to "
-                f"{high:g}): spanning it takes more than the limit of {MAX_WEIGHTS} basis "
-                "functions. Check that the points to predict are in the units of x"
-            )
-        return low + spacing * np.arange(-before, gaps + after + 1), spacing
+    def _centres(self, gaps: int, data: Interval, cover: Interval) -> tuple[Array, float, Interval]:
+        """The centres, the distance between neighbours, and the span of x that they serve."""
+        low, high = data
+        if self.count is None:
+            spacing = (high - low) / gaps
+            before, after = _centres_beyond(gaps, data, cover)
+            centres = low + spacing * np.arange(-before, gaps + after + 1)
+            inset = (RUN_OUT - 0.01) * spacing  # a little less, against rounding
+            return centres, spacing, (centres[0] + inset, centres[-1] - inset)
+
+        first, last = min(low, cover[0]), max(high, cover[1])
+        spacing = (last - first) / max(gaps, 1)
+        centres = np.linspace(first, last, self.count) if gaps else np.array([(first + last) / 2])
+        reach = max(spacing / 2, MARGIN * (high - low))
+        return centres, spacing, (min(centres[0], low) - reach, max(centres[-1], high) + reach)
+
+
+def _centres_beyond(gaps: int, data: Interval, cover: Interval) -> tuple[float, float]:
+    """How many centres lie below the data, and how many above."""
+    low, high = data
+    asked = gaps * np.array([low - cover[0], cover[1] - high]) / (high - low)
+    spanned = np.maximum(asked, max(MARGIN * gaps, 2))
+    # The small step back keeps rounding in x from adding a centre.
+    before, after = np.ceil(spanned - 1e-6) + RUN_OUT
+    return float(before), float(after)

@@ -6,12 +6,14 @@ from typing import Self
 import numpy as np
 
 from analytic.linalg.blocks import PART_ROWS
-from analytic.linalg.factor import add_rows
+from analytic.linalg.factor import add_rows, solve_triangular
 from analytic.linalg.reduced import Reduced
 from analytic.spec.basis import Basis
 from analytic.spec.validation import Array
 
 BINS = 8192
+CELLS = 2048  # across the data, for the periodogram
+PEAK = 11.0  # noise alone has a peak this many times its mean power in under 1% of periodograms
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,24 +26,24 @@ class Groups:
     scatter: Array  # and its sum of squares of t about that mean
 
     @classmethod
-    def of(cls, x: Array, t: Array) -> Self:
-        level = t.mean()
+    def of(cls, x: Array, t: Array, origin: float) -> Self:
+        """The groups of x, with t measured from `origin`."""
+        level = t.mean()  # sums of squares about it keep their digits
         if len(t) <= 2 * BINS:
             values, group, size = np.unique(x, return_inverse=True, return_counts=True)
             mean = np.bincount(group, t - level) / size
             scatter = np.bincount(group, (t - level - mean[group]) ** 2)
-            return cls(size.astype(float), values, level + mean, scatter.astype(float))
+            return cls(size.astype(float), values, level - origin + mean, scatter.astype(float))
 
         low, sums = x.min(), np.zeros((4, BINS))
-        per_unit = (BINS - 1 / np.pi) / (
-            x.max() - low
-        )  # irrational: evenly spaced x miss the edges
+        # Irrational, so that evenly spaced x miss the edges of the intervals.
+        per_unit = (BINS - 1 / np.pi) / (x.max() - low)
         for start in range(0, len(t), PART_ROWS):
             dx, dt = x[start : start + PART_ROWS] - low, t[start : start + PART_ROWS] - level
             group = (dx * per_unit).astype(np.intp)
             sums += [np.bincount(group, weights, BINS) for weights in (None, dx, dt, dt**2)]
         n, dx, dt, squares = sums[:, sums[0] > 0]
-        return cls(n, low + dx / n, level + dt / n, np.maximum(squares - dt**2 / n, 0))
+        return cls(n, low + dx / n, level - origin + dt / n, np.maximum(squares - dt**2 / n, 0))
 
     @property
     def rough_noise(self) -> float:
@@ -53,20 +55,25 @@ class Groups:
     def reduce(self, basis: Basis) -> Reduced:
         T = np.zeros((basis.size + 1, basis.size + 1))
         T[-1, -1] = np.sqrt(self.scatter.sum())
-        rows = np.column_stack([basis(self.x), self.t]) * np.sqrt(self.size)[:, None]
-        return Reduced(add_rows(T, rows), int(self.size.sum()))
+        columns = np.empty((basis.size + 1, len(self.x)))
+        basis.fill(self.x, columns[:-1])
+        columns[-1] = self.t
+        columns *= np.sqrt(self.size)
+        return Reduced(add_rows(T, columns.T), int(self.size.sum()))
 
+    def has_finer_structure(self, basis: Basis, data: Reduced, most_cycles: int) -> bool:
+        """Whether the periodogram of what `basis` cannot fit has a peak, up to `most_cycles`.
 
-@dataclass(frozen=True, eq=False)
-class Columns:
-    """Several inputs have no neighbours, and only one basis to try: the rows stay as they are."""
-
-    x: Array
-    t: Array
-
-    @property
-    def rough_noise(self) -> float:
-        return float(self.t.var())
-
-    def reduce(self, basis: Basis) -> Reduced:
-        return Reduced.of(basis, self.x, self.t)
+        The evidence gives no hint of a cycle until the basis is fine enough to follow it.
+        """
+        M = basis.size
+        if M >= min(data.N, len(self.x)):
+            return False
+        T = add_rows(data.T, 1e-6 * np.eye(M, M + 1))  # least squares, kept from being singular
+        residuals = self.t - basis(self.x) @ solve_triangular(T[:M, :M], T[:M, M])
+        position = (self.x - self.x[0]) / (self.x[-1] - self.x[0])
+        cells = (position * (CELLS - 1 / np.pi)).astype(np.intp)
+        totals = np.bincount(cells, self.size * residuals, CELLS)
+        power = np.abs(np.fft.rfft(totals, 2 * CELLS)[: 2 * most_cycles]) ** 2  # in half cycles
+        noise = T[M, M] ** 2 / (data.N - M)
+        return bool(power.max() > PEAK * data.N * noise)

@@ -1,0 +1,137 @@
+"""From the evidence for many bases to one basis, and one prior on its weights."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import softmax
+
+from analytic.default.candidates import GAPS, Candidate, Interval, Layout
+from analytic.default.scores import Score, Scorer
+from analytic.default.sketch import Groups
+from analytic.default.spectrum import Spectrum
+from analytic.linalg.reduced import Reduced
+from analytic.spec.validation import MAX_WEIGHTS, Array, InputError
+
+ALWAYS_TRIED = 64  # gaps; finer bases are costly, and are tried only on a sign that they help
+DECISIVE = 3.0  # a difference in log evidence: odds of 20 to 1
+FEWEST_GAPS = 11  # with fewer, the curve band has no room for detail that the noise hides
+# One prior stands in for many, so it errs on the wide side. benchmarks/band_coverage.py measures
+# what these two achieve.
+WIDENING = 20  # its covariance grows by the fraction WIDENING / M, and at most doubles
+HIDDEN = 5.0  # each weight gains a variance of its own: this times that of the mean of the noise
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    candidate: Candidate
+    covariance: Array  # the prior's, for all but the wide weights
+    noise: float  # variance
+
+
+def choose_slopes(layout: Layout, scorer: Scorer, x: Array, t: Array) -> Choice:
+    """The prior for a linear basis on the columns of x."""
+    candidate = _as_asked(layout.linear(x), scorer)
+    return _independent(candidate, scorer.score(candidate, Reduced.of(candidate.basis, x, t)))
+
+
+def choose_curve(
+    layout: Layout, scorer: Scorer, rows: Groups, data: Interval, cover: Interval
+) -> Choice:
+    """The basis and prior for one x, which runs over `data`."""
+    scores = _within_reach(_climb(layout, scorer, rows, data, cover), layout, data, cover)
+
+    def spanning(resolution: int) -> Candidate:
+        return _as_asked(layout.candidate(resolution, data, cover), scorer)
+
+    if not scores[0].candidate.spectra:
+        best = _simplest_good(scores)
+        return _independent(spanning(best.candidate.resolution), best)
+
+    # The posterior over resolutions, spectra and scales. The prior on the first is 1 / sqrt(gaps).
+    gaps = np.array([max(score.candidate.resolution, 1) for score in scores])
+    log_weights = np.array([score.log_weight for score in scores])
+    weights = softmax(log_weights - np.log(gaps)[:, None, None] / 2)
+    median = int(np.searchsorted(np.cumsum(weights.sum(axis=(1, 2))), 0.5))
+    resolution = scores[median].candidate.resolution
+    is_free = layout.count is None and layout.width is None
+    if is_free and layout.reaches(FEWEST_GAPS, data, cover):
+        resolution = max(resolution, FEWEST_GAPS)
+    return _averaged(spanning(resolution), scores, weights, rows.size.sum())
+
+
+def _as_asked(candidate: Candidate, scorer: Scorer) -> Candidate:
+    """A given alpha makes the weights independent and alike; with beta, the wide ones too."""
+    if not scorer.alpha:
+        return candidate
+    wide = 0 if scorer.beta else candidate.wide
+    return replace(candidate, wide=wide, unit=np.ones(candidate.basis.size - wide), spectra=[])
+
+
+def _climb(
+    layout: Layout, scorer: Scorer, rows: Groups, data: Interval, cover: Interval
+) -> list[Score]:
+    """Score ever finer bases, until the evidence stops rising and nothing finer is in sight."""
+    # Centres that are added for `cover` lie beyond the data, so the search can do without them.
+    searched = cover if layout.count else data
+    scores: list[Score] = []
+    for resolution in layout.resolutions(int(rows.size.sum()), data):
+        candidate = _as_asked(layout.candidate(resolution, data, searched), scorer)
+        reduced = rows.reduce(candidate.basis)
+        scores.append(scorer.score(candidate, reduced))
+        if resolution < ALWAYS_TRIED or len(scores) == 1:
+            continue
+        rising = scores[-1].log_evidence > _best_evidence(scores[:-1]) + DECISIVE
+        if not rising and not rows.has_finer_structure(candidate.basis, reduced, GAPS[-1] // 2):
+            break
+    return scores
+
+
+def _within_reach(
+    scores: list[Score], layout: Layout, data: Interval, cover: Interval
+) -> list[Score]:
+    """Those that can span `cover`. It may cost the finest detail, but not the curve's shape."""
+    kept = [score for score in scores if layout.reaches(score.candidate.resolution, data, cover)]
+    ordinary = [score for score in scores if score.candidate.resolution <= ALWAYS_TRIED]
+    if not kept or _best_evidence(kept) < _best_evidence(ordinary) - DECISIVE:
+        raise InputError(
+            f"cover ({cover[0]:g} to {cover[1]:g}) reaches too far beyond the data ({data[0]:g} "
+            f"to {data[1]:g}): spanning it takes more than the limit of {MAX_WEIGHTS} basis "
+            "functions. Check that the points to predict are in the units of x"
+        )
+    return kept
+
+
+def _best_evidence(scores: list[Score]) -> float:
+    return max((score.log_evidence for score in scores), default=-np.inf)
+
+
+def _simplest_good(scores: list[Score]) -> Score:
+    """The most probable under a prior of 1 / M^2: a larger basis must earn its place."""
+    merit = np.array([s.log_evidence - 2 * np.log(s.candidate.basis.size) for s in scores])
+    # The first of the near-equal best, so that rounding cannot decide a tie.
+    return scores[int(np.argmax(merit > merit.max() - 1e-3))]
+
+
+def _independent(candidate: Candidate, score: Score) -> Choice:
+    """Independent weights, with their variance and the noise at their posterior means."""
+    weights = softmax(score.log_weight)
+    signal, noise = (weights * score.signal).sum(), (weights * score.noise).sum()
+    return Choice(candidate, np.diag(signal * candidate.unit), float(noise))
+
+
+def _averaged(candidate: Candidate, scores: list[Score], weights: Array, N: float) -> Choice:
+    """Each width's variance at its posterior mean. The best alone would forget its rivals."""
+    noise = float((weights * [score.noise for score in scores]).sum())
+    signals = (weights * [score.signal for score in scores]).sum(axis=2).ravel()
+    spectra = [spectrum for score in scores for spectrum in score.candidate.spectra]
+    mean = Spectrum(
+        np.concatenate([spectrum.widths for spectrum in spectra]),
+        np.concatenate([s.variances * signal for s, signal in zip(spectra, signals, strict=True)]),
+        spectra[0].x_range,
+    )
+    (covariance,) = replace(candidate, spectra=[mean]).covariances()
+    M = len(covariance)
+    # The second term keeps the matrix positive definite when there is next to no noise.
+    own = max(HIDDEN * noise / N, 1e-13 * M * covariance[0, 0])
+    widening = 1 + min(WIDENING / M, 1)
+    return Choice(candidate, widening * covariance + own * np.eye(M), noise)
