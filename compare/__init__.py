@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from compare.inputs.tables.table import read_table as read_table
     from compare.inputs.traces import read_trace as read_trace
     from compare.marking.solution import check_solution as check_solution
+    from compare.models.posterior import exact_posterior as exact_posterior
     from compare.studies.calibration import calibrate as calibrate
     from compare.studies.comparison import Comparison as Comparison
     from compare.studies.draws_only import check as check
@@ -38,6 +39,7 @@ _HOMES = {
     "check": "studies.draws_only",
     "check_solution": "marking.solution",
     "evidence_by_count": "teaching.lecture",
+    "exact_posterior": "models.posterior",
     "make_mistake": "diagnosis.mistakes",
     "nine_bases": "teaching.examples",
     "race": "teaching.race",

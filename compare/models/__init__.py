@@ -1,0 +1,1 @@
+"""Users' PyMC models: reading the regression out, its exact posterior, and the verdict on it."""

@@ -1,0 +1,104 @@
+"""A model's Deterministics: their values at draws, and their exact moments if they are affine."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from analytic.spec.validation import Array, InputError
+from compare.models.conditional import Conditional
+from compare.models.graphs import Graph, batched, shape_of, sources
+from compare.models.quadrature import Quadrature
+from compare.models.regression import Regression
+from compare.models.rows import MAX_VALUES, WORKING_VALUES, AffineMap, nonlinearity
+
+MAX_NODE_VALUES = 300_000_000  # nodes x elements x (weights + 1)
+LARGEST_ERROR = 1e-5
+
+
+class Derived:
+    """A function of the weights and scales, such as theta = mu + tau * z."""
+
+    def __init__(self, graph: Graph, conditional: Conditional, quadrature: Quadrature) -> None:
+        self._graph, self._conditional, self._quadrature = graph, conditional, quadrature
+        self._regression: Regression = conditional.regression
+        self.shape = shape_of(graph)
+        self.size = math.prod(self.shape)
+
+    def at(self, w: Array, u: Array) -> Array:
+        """Its value at each draw: shape (n, *shape)."""
+        evaluate = batched([self._regression.w, self._regression.u], [self._graph])
+        values = np.empty((len(w), *self.shape), dtype=self._graph.dtype)
+        step = max(WORKING_VALUES // (self.size * self._regression.M + 1), 1)
+        for start in range(0, len(w), step):
+            part = slice(start, start + step)
+            values[part] = evaluate(w[part], u[part])[0]
+        return values
+
+    def matrices(self, u: Array) -> Array:
+        """[A | b] at each row of u, where its flattened value is A w - b."""
+        return self._affine.matrices(u)
+
+    @cached_property
+    def _affine(self) -> AffineMap:
+        return AffineMap(self._graph, self._regression.w, self._regression.u, self.size)
+
+    @cached_property
+    def nonlinearity(self) -> str | None:
+        """Why it cannot be read as affine in the weights, or None if it can."""
+        if self.size * (self._regression.M + 1) > MAX_VALUES:
+            return "is too large"
+        if self._graph.dtype != "float64":
+            return "is not continuous"
+        return nonlinearity(self._graph, self._regression, self.size)
+
+    @cached_property
+    def obstacle(self) -> str | None:
+        """Why it has no exact mean and sd, or None if it has."""
+        if len(self._quadrature.u) * self.size * (self._regression.M + 1) > MAX_NODE_VALUES:
+            return "is too large"
+        if self.nonlinearity:
+            return self.nonlinearity
+        if self._quadrature.errors(*self.at_nodes).max(initial=0) > LARGEST_ERROR:
+            return "changes too sharply with the scales"
+        return None
+
+    @property
+    def has_weights(self) -> bool:
+        return self._regression.w in sources([self._graph])
+
+    @cached_property
+    def at_nodes(self) -> tuple[Array, Array]:
+        """Its mean and sd given the scales of each node: both of shape (nodes, size)."""
+        u = self._quadrature.u
+        means, sds = np.zeros((2, len(u), self.size))
+        used = np.flatnonzero(self._quadrature.weights > 0)
+        columns = self._regression.M + 1
+        step = max(WORKING_VALUES // (max(self.size, columns) * columns), 1)
+        for start in range(0, len(used), step):
+            nodes = used[start : start + step]
+            m_N, roots = self._conditional.at(u[nodes]).moments()
+            matrices = self.matrices(u[nodes])
+            A, b = matrices[..., :-1], matrices[..., -1]
+            means[nodes] = np.einsum("nij,nj->ni", A, m_N) - b
+            sds[nodes] = np.linalg.norm(A @ roots, axis=2)
+        return means, sds
+
+    def monotone_in(self) -> tuple[int, bool]:
+        """The one scale that a function of the scales follows, and whether it rises with it.
+
+        Raises InputError if there is none.
+        """
+        quadrature, M = self._quadrature, self._regression.M
+        used = quadrature.weights > 0
+        for k in range(self._regression.K):
+            scale = quadrature.means[used, M + k]
+            order = np.argsort(scale)
+            steps = np.diff(self.at_nodes[0][used][order], axis=0)
+            alone = not steps[np.diff(scale[order]) == 0].any()
+            if alone and ((steps >= 0).all() or (steps <= 0).all()):
+                return k, bool(steps.sum() >= 0)
+        raise InputError(
+            "a Deterministic of the scales has exact quantiles only if it rises or falls with "
+            "one of them: take them from the draws of sample()"
+        )

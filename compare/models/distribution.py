@@ -1,0 +1,145 @@
+"""A Gaussian given one or two scales, as the `Distribution` that the checks and figures take."""
+
+from functools import cached_property
+
+import numpy as np
+import pytensor.tensor as pt
+from scipy.special import ndtr, ndtri
+
+from analytic.spec.validation import Array
+from compare.models.conditional import Conditional
+from compare.models.graphs import Evaluate, batched
+from compare.models.mixture import LIGHTEST, Mixture, outline
+from compare.models.quadrature import Quadrature
+from compare.models.scales import ScaleMarginal, ScaleTable, normal_scores
+
+KNOTS = 257
+OUTLINE_SHARE = 0.999  # of the posterior, in the nodes that an outline is drawn from
+
+
+class GaussianGivenScales:
+    """p(w, s | t) = N(w | m_N(s), S_N(s)) p(s | t). The members are those of `Distribution`."""
+
+    def __init__(self, conditional: Conditional, quadrature: Quadrature) -> None:
+        self._conditional, self._quadrature = conditional, quadrature
+        self._regression = conditional.regression
+        self.size = self._regression.M
+        self.names = tuple(self._regression.labels)
+        self.mean, self.sd = quadrature.moments(quadrature.means, quadrature.sds)
+
+    @cached_property
+    def scale(self) -> Array:
+        widths = self.sd.copy()
+        for j in np.flatnonzero(~np.isfinite(widths)).tolist():
+            widths[j] = self.marginal(j).scale
+        return widths
+
+    @cached_property
+    def cov(self) -> Array:
+        M, quadrature = self.size, self._quadrature
+        if not np.isfinite(self.sd[:M]).all():
+            return np.full((M, M), np.inf)
+        used = quadrature.weights > 0
+        weights, offsets = quadrature.weights[used], (quadrature.means[used] - self.mean)[:, :M]
+        total = (offsets.T * weights) @ offsets
+        for part, gaussians in self._conditional.chunks(quadrature.u[used]):
+            roots = gaussians.moments()[1]
+            total += np.tensordot(weights[part], roots @ roots.transpose(0, 2, 1), axes=1)
+        return total
+
+    def marginal(self, j: int) -> Mixture | ScaleMarginal:
+        quadrature = self._quadrature
+        if j < self.size:
+            return Mixture.of(quadrature.weights, quadrature.means[:, j], quadrature.sds[:, j])
+        return self._scale_marginals[j - self.size]
+
+    def outline(self, i: int, j: int, level: float) -> Array:
+        weights, means, roots = self._heavy_nodes
+        return outline(weights, means[:, [i, j]], roots[:, [i, j]], level)
+
+    def log_density(self, draws: Array) -> Array:
+        u = self.unbounded(draws)
+        values = np.empty(len(draws))
+        for part, gaussians in self._conditional.chunks(u):
+            z = gaussians.whiten(draws[part, : self.size])
+            values[part] = gaussians.log_density + gaussians.log_density_of(z)
+        if self._regression.K:
+            values -= np.log(np.abs(self._slopes(u)[0])).sum(axis=1)
+        return values - self._quadrature.log_evidence
+
+    def sample(self, n: int, seed: int | np.random.Generator | None = None) -> Array:
+        M, K = self.size, self._regression.K
+        draws = np.random.default_rng(seed).standard_normal((n, M + K))
+        if K == 0:
+            _, means, roots = self._heavy_nodes
+            return means[0] + draws @ roots[0].T
+        u = self._table.from_uniform(ndtr(draws[:, M:]))
+        for part, gaussians in self._conditional.chunks(u):
+            draws[part, :M], draws[part, M:] = gaussians.colour(draws[part, :M]), gaussians.scales
+        return draws
+
+    def whiten(self, draws: Array) -> Array:
+        """Each draw's weights by the Gaussian at its own scales, and the scales by their CDFs."""
+        M = self.size
+        if self._regression.K == 0:
+            _, means, _ = self._heavy_nodes
+            return (draws - means[0]) @ self._conditional.at(self._quadrature.u).R[0].T
+        # A scale beyond the grid's end, or outside its own range, gets the end's extreme score.
+        reached = self._quadrature.u[self._quadrature.weights > LIGHTEST**2]
+        u = np.nan_to_num(self.unbounded(draws), nan=-np.inf)
+        u = np.clip(u, reached.min(axis=0), reached.max(axis=0))
+        z = np.empty(draws.shape)
+        for part, gaussians in self._conditional.chunks(u):
+            z[part, :M] = gaussians.whiten(draws[part, :M])
+        z[:, M:] = normal_scores(self._table.to_uniform(u))
+        return z
+
+    def standardise(self, draws: Array) -> Array:
+        if self._regression.K == 0:
+            return (draws - self.mean) / self.sd
+        # The exact score at a few hundred of the draws, and straight lines between those.
+        reach = -ndtri(0.5 / len(draws))
+        ranks = np.round(ndtr(np.linspace(-reach, reach, KNOTS)) * (len(draws) - 1)).astype(int)
+        scores = np.empty(draws.shape)
+        for j, column in enumerate(draws.T):
+            knots = np.unique(np.sort(column)[[0, *ranks, -1]])
+            scores[:, j] = np.interp(column, knots, self.marginal(j).normal_score(knots))
+        return scores
+
+    def unbounded(self, draws: Array) -> Array:
+        """The scales of each draw as u, the coordinates that PyMC samples in."""
+        return self._unbounded(draws[:, self.size :])[0]
+
+    @cached_property
+    def _unbounded(self) -> Evaluate:
+        return batched([self._regression.given_scales], [self._regression.u_of_given_scales])
+
+    @cached_property
+    def _slopes(self) -> Evaluate:
+        """The derivative of each scale with respect to its own u."""
+        u, values = self._regression.u, self._regression.scale_values
+        return batched([u], [pt.grad(values.sum(), u)])
+
+    @cached_property
+    def _table(self) -> ScaleTable:
+        return ScaleTable(self._quadrature)
+
+    @cached_property
+    def _scale_marginals(self) -> list[ScaleMarginal]:
+        u, densities, cdfs = zip(*map(self._table.marginal, range(self._regression.K)), strict=True)
+        (values,) = batched([self._regression.u], [self._regression.scale_values])(
+            np.column_stack(u)
+        )
+        return [
+            ScaleMarginal.of(self.mean[self.size + k], values[:, k], u[k], density, cdf)
+            for k, (density, cdf) in enumerate(zip(densities, cdfs, strict=True))
+        ]
+
+    @cached_property
+    def _heavy_nodes(self) -> tuple[Array, Array, Array]:
+        """The weights, m_N and roots of S_N of the nodes that hold nearly all the posterior."""
+        weights = self._quadrature.weights
+        order = np.argsort(-weights)
+        kept = order[: np.searchsorted(np.cumsum(weights[order]), OUTLINE_SHARE) + 1]
+        means, roots = self._conditional.at(self._quadrature.u[kept]).moments()
+        return weights[kept] / weights[kept].sum(), means, roots

@@ -1,0 +1,98 @@
+"""Quantities whose posterior is a mixture of Gaussians, one for each node of the quadrature."""
+
+from dataclasses import dataclass
+
+import contourpy
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.optimize import brentq
+from scipy.special import ndtr, ndtri
+
+from analytic.linalg.factor import add_rows
+from analytic.spec.validation import Array
+
+LIGHTEST = 1e-14  # a node of less weight changes no probability that is reported
+OUTLINE_POINTS = 81
+ONE_SD = 0.6826894921370859  # of a Gaussian lies within one sd of its mean
+
+
+@dataclass(frozen=True, eq=False)
+class Mixture:
+    """The sum over nodes of weight * N(mean, sd^2), for one number or for each of several."""
+
+    weights: Array  # (nodes,)
+    means: Array  # (nodes,), or (columns, nodes)
+    sds: Array
+
+    @classmethod
+    def of(cls, weights: Array, means: Array, sds: Array) -> "Mixture":
+        """From arrays whose first axis runs over the nodes."""
+        kept = weights > LIGHTEST
+        return cls(weights[kept], means[kept].T, sds[kept].T)
+
+    @property
+    def mean(self) -> Array:
+        return self.means @ self.weights
+
+    @property
+    def scale(self) -> Array:
+        """Half the width of the central 68%: a Gaussian's sd, and finite however long the tails."""
+        low, high = self.interval(ONE_SD)
+        return (high - low) / 2
+
+    def interval(self, level: float = 0.95) -> tuple[Array, Array]:
+        return self.quantile((1 - level) / 2), self.quantile((1 + level) / 2)
+
+    def pdf(self, t: ArrayLike) -> Array:
+        return np.exp(-(self._scores(t) ** 2) / 2) / (np.sqrt(2 * np.pi) * self.sds) @ self.weights
+
+    def cdf(self, t: ArrayLike) -> Array:
+        return ndtr(self._scores(t)) @ self.weights
+
+    def normal_score(self, t: ArrayLike) -> Array:
+        """The standard normal value with the same CDF as t. Each tail keeps its digits."""
+        scores = self._scores(t)
+        below, above = (np.maximum(ndtr(s) @ self.weights, 1e-300) for s in (scores, -scores))
+        return np.where(below < above, ndtri(below), -ndtri(above))
+
+    def quantile(self, p: float) -> Array:
+        """The value with probability p below it."""
+        if self.means.ndim == 2:
+            pairs = zip(self.means, self.sds, strict=True)
+            return np.array([Mixture(self.weights, m, s).quantile(p) for m, s in pairs])
+        own = self.means + self.sds * ndtri(p)  # it lies among the nodes' own quantiles
+        precision = 1e-10 * self.sds[np.argmax(self.weights)]
+        if not self.cdf(own.min()) < p < self.cdf(own.max()):  # they are all but the same
+            return own[np.argmax(self.weights)]
+        return np.asarray(
+            brentq(lambda t: self.cdf(t) - p, own.min(), own.max(), xtol=precision, maxiter=500)
+        )
+
+    def _scores(self, t: ArrayLike) -> Array:
+        with np.errstate(all="ignore"):  # a constant has an sd of 0
+            return np.nan_to_num((np.asarray(t)[..., None] - self.means) / self.sds)
+
+
+def outline(weights: Array, means: Array, roots: Array, level: float) -> Array:
+    """Points around the densest region that holds `level` of a mixture of Gaussians in a plane.
+
+    `means` has shape (nodes, 2) and `roots` (nodes, 2, M); a node's covariance is root root^T.
+    """
+    # Shear the plane along the regression line, or a thin ellipse would fall through the grid.
+    spread = np.concatenate([roots, (means - weights @ means)[:, :, None]], axis=2)
+    cov = np.einsum("n,nak,nbk->ab", weights, spread, spread)
+    shear = np.array([[1, 0], [-cov[0, 1] / cov[0, 0], 1]])
+    means, roots = means @ shear.T, shear @ roots
+    sides = Mixture.of(weights, means, np.linalg.norm(roots, axis=2)).interval(1 - (1 - level) / 50)
+    x, y = np.linspace(sides[0], sides[1], OUTLINE_POINTS).T
+
+    grid = np.stack(np.meshgrid(x, y), axis=-1)
+    density = np.zeros(grid.shape[:2])
+    for weight, mean, root in zip(weights, means, roots, strict=True):
+        U = add_rows(np.zeros((2, 2)), root.T.copy())
+        radius = (((grid - mean) @ np.linalg.inv(U)) ** 2).sum(axis=-1)
+        density += weight * np.exp(-radius / 2) / (2 * np.pi * abs(U[0, 0] * U[1, 1]))
+    ordered = np.sort(density, axis=None)[::-1]
+    held = np.cumsum(ordered) * (x[1] - x[0]) * (y[1] - y[0])
+    lines = contourpy.contour_generator(x, y, density).lines(float(np.interp(level, held, ordered)))
+    return max(map(np.asarray, lines), key=len) @ np.linalg.inv(shear).T

@@ -1,0 +1,112 @@
+"""A PyMC model seen as a regression: Gaussian weights w, and up to two other scalars.
+
+Those scalars are called scales, since they are nearly always the noise and a group's sd. They
+are handled as u, on the unbounded axis that PyMC itself samples: ln sigma for sigma.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from analytic.spec.validation import Array, InputError
+from compare.models.graphs import Graph, shape_of
+
+
+@dataclass(frozen=True)
+class Variable:
+    """One of the model's free variables, and its columns in a draw of (weights, scales)."""
+
+    name: str
+    shape: tuple[int, ...]
+    start: int
+    prior: str  # such as "HalfNormal"
+    transformed: bool
+
+    @property
+    def columns(self) -> slice:
+        return slice(self.start, self.start + math.prod(self.shape))
+
+    @property
+    def labels(self) -> list[str]:
+        if not self.shape:
+            return [self.name]
+        return [f"{self.name}[{', '.join(map(str, i))}]" for i in np.ndindex(self.shape)]
+
+    def take(self, draws: Array) -> Array:
+        """This variable's part of `draws`, whose last axis has all the columns."""
+        return draws[..., self.columns].reshape(draws.shape[:-1] + self.shape)
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    """value ~ N(mean, spread): the prior of some weights, or the likelihood of some data."""
+
+    name: str
+    observed: bool
+    multivariate: bool  # if so `spread` is a covariance; otherwise it is an sd
+    value: Graph
+    mean: Graph
+    spread: Graph
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """Of its residuals, which broadcasting can make more numerous than its values."""
+        value, mean, spread = map(shape_of, (self.value, self.mean, self.spread))
+        try:
+            return np.broadcast_shapes(value, mean, spread[:-1] if self.multivariate else spread)
+        except ValueError:
+            raise refusal(
+                f"{self.name!r} has shape {value}, but its mean has {mean} and its spread {spread}"
+            ) from None
+
+    @property
+    def broadcast(self) -> str | None:
+        """A sentence on observations that are each counted several times, if these are."""
+        own = shape_of(self.value)
+        if math.prod(own) == math.prod(self.shape):
+            return None
+        return (
+            f"{self.name!r} has {math.prod(own):,} observations but {math.prod(self.shape):,} "
+            f"likelihood terms: `observed` has shape {own}, and broadcasts against a mean of "
+            f"shape {shape_of(self.mean)}"
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Regression:
+    """A model's graphs, as functions of the vectors w (M weights) and u (K unbounded scales)."""
+
+    weights: list[Variable]
+    scales: list[Variable]
+    w: Graph
+    u: Graph
+    terms: list[Term]
+    scale_values: Graph  # the scales as the model names them
+    scale_log_prior: Graph  # a density over u
+    log_joint: Graph  # PyMC's own, over w and u
+    deterministics: dict[str, Graph]
+    given_scales: Graph  # a vector like `scale_values`, and
+    u_of_given_scales: Graph  # the u that it comes from
+    proper: bool  # are all the priors known to integrate to 1?
+
+    @property
+    def M(self) -> int:
+        return int(self.w.type.shape[0])
+
+    @property
+    def K(self) -> int:
+        return int(self.u.type.shape[0])
+
+    @property
+    def variables(self) -> list[Variable]:
+        return self.weights + self.scales
+
+    @property
+    def labels(self) -> list[str]:
+        """A name for each of the M + K columns of a draw."""
+        return [label for variable in self.variables for label in variable.labels]
+
+
+def refusal(reason: str) -> InputError:
+    return InputError(f"no exact posterior for this model: {reason}")

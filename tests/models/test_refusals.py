@@ -1,0 +1,76 @@
+"""What has no exact answer is refused, by naming the variable and the reason."""
+
+import numpy as np
+import pymc as pm
+import pytensor.tensor as pt
+import pytest
+
+from analytic import InputError
+from compare import exact_posterior
+from tests.models import zoo
+
+x, y = zoo.line_data()
+g = np.arange(len(x)) % 3
+
+
+def observe(mean, sd=1.0, data=y, **options):
+    pm.Normal("y", mean, sd, observed=data, **options)
+
+
+def noise():
+    return pm.HalfNormal("sigma")
+
+
+def improper_group_sd(a, b):
+    tau = pm.HalfFlat("tau")
+    pm.Potential("jeffreys", -pt.log(tau))
+    observe(pm.Normal("effect", a, tau, shape=3)[g] + b * x)
+
+
+def nested_bounds(a, b):
+    s = noise()
+    observe(a + b * x + pm.Normal("effect", 0, pm.Uniform("tau", 0, s), shape=3)[g], s)
+
+
+CASES = {
+    "mean of 'y' is nonlinear in 'b'": lambda a, b: observe(a + pt.exp(b * x), noise()),
+    "nonlinear in 'a' and 'b'": lambda a, b: observe(a * b * x),
+    "nonlinear in 'a',": lambda a, b: observe(pt.maximum(a, -500) + b * x),
+    "is nonlinear in 'b',": lambda a, b: observe(a + (b + 1e-7 * b**2) * x),
+    "'y' has a StudentT likelihood": lambda a, b: pm.StudentT("y", 4, mu=a + b * x, observed=y),
+    "3 of its numbers.*'c' has a Laplace prior": lambda a, b: observe(
+        a + pm.Laplace("c", 0, 1, shape=3)[g]
+    ),
+    "3 of its numbers.*'a' sets the spread of 'y'": lambda a, b: observe(
+        pm.Normal("c"), noise() * pt.exp(a + b * x)
+    ),
+    "'k' is discrete": lambda a, b: observe(a + b * x * pm.Bernoulli("k", 0.5)),
+    "Potential 'p' depends on 'b'": lambda a, b: pm.Potential("p", -(b**4)),
+    "improper.*'d'": lambda a, b: observe(pm.Flat("c") + pm.Flat("d") + b * x, noise()),
+    "improper.*'unused'": lambda a, b: (pm.Flat("unused"), observe(a + b * x)),
+    "improper.*'tau' shrinks": improper_group_sd,
+    "improper.*'s' grows": lambda a, b: observe(a, pm.HalfFlat("s"), data=[1.0]),
+    "improper.*'sigma' shrinks": lambda a, b: observe(a + b * x, noise(), data=1 + 2 * x),
+    "periodic": lambda a, b: observe(a + b * pt.sin(pm.HalfNormal("omega") * x)),
+    "Minibatch": lambda a, b: observe(a + b * x, total_size=1000),
+    "hold NaN": lambda a, b: observe(a + b * np.where(g == 0, np.nan, x)),
+    "sd or covariance of 'y'": lambda a, b: observe(a + b * x, -1.0),
+    "range of 'tau' depends on 'sigma'": nested_bounds,
+    "602 weights, over the limit": lambda a, b: pm.Normal("w", shape=600),
+    "100,000 observations but 10,000,000,000 likelihood terms": lambda a, b: observe(
+        a + b * np.zeros(100_000), data=np.zeros((100_000, 1))
+    ),
+}
+
+
+@pytest.mark.parametrize("reason", CASES)
+def test_refused(reason):
+    with pm.Model() as model:
+        CASES[reason](pm.Normal("a"), pm.Normal("b"))
+    with pytest.raises(InputError, match=reason):
+        exact_posterior(model)
+
+
+def test_something_else_is_refused():
+    with pytest.raises(InputError, match="not dict"):
+        exact_posterior({})
