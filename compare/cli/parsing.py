@@ -15,6 +15,7 @@ COMMANDS = {
     "calibrate": "simulation-based calibration of both sides",
     "figures": "the book's figures, with sampling overlaid",
     "samplers": "race exact draws, NUTS, Metropolis and ADVI",
+    "explore": "a live page: move points and sliders, and watch both answers follow",
 }
 EXITS = "Exit status: 0 agree or done, 1 disagree, 2 bad input, 3 inconclusive, 70 crash."
 

@@ -1,0 +1,1 @@
+"""The live page, on a Bokeh server. It draws what `compare.teaching.live` computes."""

@@ -1,0 +1,163 @@
+"""The live page's empty plots, in the look of the product's figures."""
+
+from typing import Any
+
+from bokeh.models import ColumnDataSource, CustomJS, CustomJSTickFormatter, PlainText, Range1d
+from bokeh.plotting import figure
+
+from compare.inputs.tables.table import Labels
+from compare.report.figures.style import EXACT, FAINT, INK, SAMPLED, shorten
+from compare.teaching.live.settings import Frame
+
+DASHES = {"mean": [9, 7], "curve": [12, 4, 3, 4], "observation": [3, 5]}
+ELLIPSES = {0.5: 4.0, 0.95: 2.4}  # probability inside: line width
+FONT = "system-ui, sans-serif"
+MARGIN = 72  # pixels left of the overlay and of its strip, so that their x axes line up
+LINE_COLUMNS = ("x", "mean", "curve_low", "curve_high", "observation_low", "observation_high")
+POWER_OF_TEN = """
+const value = Number((10 ** tick).toPrecision(2))
+return Math.abs(tick) > 3.5 ? value.toExponential() : String(value)
+"""
+# A canvas cannot measure text in rem, so the axes are told the page's font size in pixels.
+FIT_FONTS = """
+const size = `${Math.round(0.85 * parseFloat(getComputedStyle(document.body).fontSize))}px`
+for (const axis of axes) {
+    axis.setv({major_label_text_font_size: size, axis_label_text_font_size: size}, {sync: false})
+}
+"""
+
+
+class Plots:
+    """The plots by name, and the sources that feed them, by name too. All start empty."""
+
+    def __init__(self, frame: Frame, labels: Labels) -> None:
+        self.figures: dict[str, Any] = {}
+        self.sources: dict[str, ColumnDataSource] = {}
+        self._frame, self._labels = frame, labels
+        self._overlay()
+        self._strip()
+        self._small_views()
+        self._chain_views()
+        axes = [axis for plot in self.figures.values() for axis in plot.axis]
+        self["overlay"].js_on_change("inner_width", CustomJS(args={"axes": axes}, code=FIT_FONTS))
+
+    def __getitem__(self, name: str) -> Any:
+        return self.figures[name]
+
+    def fill(self, name: str, **columns: Any) -> None:
+        """Give a source new columns."""
+        self.sources[name].data = columns
+
+    def empty(self, *names: str) -> None:
+        """Take everything out of these sources."""
+        for name in names:
+            data = self.sources[name].data
+            if any(len(column) for column in data.values()):
+                self.fill(name, **{column: [] for column in data})
+
+    def _source(self, name: str, *columns: str) -> ColumnDataSource:
+        self.sources[name] = ColumnDataSource({column: [] for column in columns}, name=name)
+        return self.sources[name]
+
+    def _plot(self, name: str, x: str = "", y: str = "", **options: Any) -> Any:
+        ranges = {"x_range": Range1d(1, 10), "y_range": Range1d(1, 10)}
+        plot = figure(name=name, tools="", toolbar_location=None, **ranges | options)
+        plot.update(sizing_mode="stretch_both", outline_line_color=None, min_border_right=14)
+        plot.grid.visible = False
+        for axis, label in ((plot.xaxis[0], x), (plot.yaxis[0], y)):
+            axis.update(
+                axis_label=PlainText(shorten(label)) if label else None,  # never read as TeX
+                axis_label_text_font_style="normal",
+                axis_label_standoff=2,
+                minor_tick_line_color=None,
+            )
+            for text in ("axis_label_text", "major_label_text"):
+                look = {"font": FONT, "color": INK}
+                axis.update(**{f"{text}_{key}": value for key, value in look.items()})
+            axis.ticker.desired_num_ticks = 4
+        self.figures[name] = plot
+        return plot
+
+    def _along_x(self, name: str, x: str = "", y: str = "", **options: Any) -> Any:
+        frame = self._frame
+        ends = Range1d(frame.low - frame.span / 50, frame.high + frame.span / 50)
+        plot = self._plot(name, x, y, x_range=ends, **options)
+        if self._labels.dates[0]:  # x counts days since 1970
+            part = "0, 10" if frame.span > 5 else "5, 16"
+            code = f"return new Date(tick * 864e5).toISOString().slice({part}).replace('T', ' ')"
+            plot.xaxis.formatter = CustomJSTickFormatter(code=code)
+            plot.xaxis.ticker.desired_num_ticks = 2
+        return plot
+
+    def _overlay(self) -> None:
+        t_range = Range1d(*self._frame.t_range)
+        plot = self._along_x("overlay", y=self._labels.t, y_range=t_range, min_border_left=MARGIN)
+        plot.xaxis.formatter = CustomJSTickFormatter(
+            code="return ''"
+        )  # the strip's labels serve both
+        exact = self._source("exact", *LINE_COLUMNS)
+        for band, alpha in (("observation", 0.14), ("curve", 0.33)):
+            plot.varea("x", f"{band}_low", f"{band}_high", source=exact, color=EXACT, alpha=alpha)
+        plot.line("x", "mean", source=exact, color=EXACT, width=4.5)
+        _broken_lines(plot, self._source("sampled", *LINE_COLUMNS), SAMPLED, 3)
+        points = self._source("points", "x", "t", "size")
+        plot.scatter("x", "t", size="size", source=points, fill_color=INK, line_color="white")
+
+    def _strip(self) -> None:
+        plot = self._along_x("strip", self._labels.x[0], min_border_left=MARGIN)
+        plot.y_range.update(start=-6, end=6)
+        chance = self._source("chance", "low", "high")
+        plot.hstrip("low", "high", source=chance, color=FAINT, alpha=0.18, line_color=None)
+        _broken_lines(plot, self._source("scores", *LINE_COLUMNS), INK, 1.3)
+
+    def _small_views(self) -> None:
+        plot = self._along_x("curves", y_range=Range1d(*self._frame.t_range))
+        curves = self._source("curve_draws", "x", "t")
+        plot.multi_line("x", "t", source=curves, color=EXACT, width=1.6, alpha=0.65)
+        plot.scatter("x", "t", size=5, source=self.sources["points"], color=INK)
+
+        plot = self._along_x("functions", y_range=Range1d(-0.03, 1.05))
+        plot.yaxis.ticker.desired_num_ticks = 3
+        functions = self._source("phi", "x", "phi", "colour", "width")
+        plot.multi_line("x", "phi", source=functions, color="colour", line_width="width")
+
+        plot = self._plot("evidence")
+        self.plain_ticks = plot.xaxis[0].formatter
+        self.power_ticks = CustomJSTickFormatter(code=POWER_OF_TEN)
+        plot.line(
+            "at", "value", source=self._source("profile", "at", "value"), color=EXACT, width=3
+        )
+        here = self._source("here", "at", "value")
+        plot.scatter("at", "value", source=here, size=12, fill_color=INK, line_color="white")
+
+    def _chain_views(self) -> None:
+        plot = self._plot("pair", "w", "w")
+        cloud = self._source("cloud", "draw", "across", "up")
+        plot.scatter("across", "up", source=cloud, size=5, color=SAMPLED, alpha=0.5, line_width=0)
+        ellipses = self._source("ellipses", "across", "up", "width")
+        plot.multi_line("across", "up", source=ellipses, color=EXACT, line_width="width")
+        path = self._source("path", "across", "up")
+        plot.line("across", "up", source=path, color="#B87A00", width=2, line_dash=[6, 3])
+        head = self._source("head", "across", "up")
+        plot.scatter("across", "up", source=head, size=14, fill_color=SAMPLED, line_color=INK)
+
+        plot = self._plot("trace", "Draw", "w")
+        interval = self._source("interval", "low", "high")
+        plot.hstrip("low", "high", source=interval, color=EXACT, alpha=0.2, line_color=None)
+        plot.line("draw", "across", source=cloud, color=SAMPLED, width=1.5)
+
+        plot = self._plot(
+            "error", "Draws n, over both chains", x_axis_type="log", y_axis_type="log"
+        )
+        plot.y_range.update(start=0.002, end=3)
+        plot.axis.formatter = CustomJSTickFormatter(code="return tick.toLocaleString('en')")
+        rate = self._source("rate", "n", "error")
+        plot.line("n", "error", source=rate, color=FAINT, width=6, alpha=0.45)
+        errors = self._source("errors", "n", "error")
+        plot.line("n", "error", source=errors, color=SAMPLED, width=3, line_dash=[7, 3])
+
+
+def _broken_lines(plot: Any, source: ColumnDataSource, colour: str, width: float) -> None:
+    for column in LINE_COLUMNS[1:]:
+        dashes = DASHES[column.split("_")[0]]
+        plot.line("x", column, source=source, color=colour, width=width, line_dash=dashes)

@@ -1,0 +1,1 @@
+"""The numbers behind the live page. Only the workers' own processes import PyMC."""

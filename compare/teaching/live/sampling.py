@@ -1,0 +1,80 @@
+"""The product's own comparison, for one state of the live page."""
+
+import traceback
+
+import numpy as np
+
+from analytic import InputError
+from compare.studies.comparison import Comparison
+from compare.studies.full_run import run
+from compare.teaching.live.closed_form import Lines, solve
+from compare.teaching.live.sampled import Sampled, Strip
+from compare.teaching.live.settings import CHAINS, Settings
+from compare.teaching.race import running_errors
+
+
+def sample(settings: Settings) -> Sampled:
+    """Run the product's comparison on these settings. The sampler sees the model and data only."""
+    closed_form = solve(settings)
+    comparison = run(
+        settings.model,
+        *settings.data,
+        claim=closed_form.claim,
+        seed=settings.seed,
+        sampler=settings.sampler,
+        draws=settings.draws,
+        chains=CHAINS,
+        # One compiled NUTS then serves every setting. The others meet the model as it is written.
+        form="rotated" if settings.sampler == "nuts" else "auto",
+        cover=(settings.frame.low, settings.frame.high),
+        progress=False,
+    )
+    trace, shown = comparison.trace, closed_form.shown
+    beta = np.full(trace.w.shape[:2], settings.beta) if trace.beta is None else trace.beta
+    counts, errors, _ = running_errors(trace.w, shown.m_N, shown.weights.sd)
+    return Sampled(
+        verdict=comparison.verdict,
+        headline=_headline(comparison),
+        suspects=[str(suspect) for suspect in comparison.suspects],
+        findings=list(comparison.findings),
+        w=trace.w,
+        beta=beta,
+        is_chain=trace.is_chain,
+        strip=_strip(comparison),
+        counts=counts,
+        errors=errors,
+    )
+
+
+def _headline(comparison: Comparison) -> str:
+    headline = comparison.explanation[0]
+    if comparison.verdict == "inconclusive":  # what follows is advice on command-line options
+        return headline.split(". ")[0].removesuffix(".") + "."
+    return headline
+
+
+def _strip(comparison: Comparison) -> Strip | None:
+    checks, fit = comparison.sampling, comparison.fit
+    if checks is None or checks.bands is None or fit is None:
+        return None
+    limit = next(finding.limit for finding in checks.findings if finding.name == "curve band")
+    bands = checks.bands
+    scores = Lines(bands.mean, bands.curve_edges, np.asarray(bands.observation_edges))
+    return Strip(fit.grid, scores, limit or 0.0)
+
+
+def answer(settings: Settings) -> Sampled | str:
+    """The result, or the reason that there is none."""
+    try:
+        return sample(settings)
+    except InputError as error:
+        return f"{error}."
+    except Exception as error:  # a sampler may give up on an extreme setting; the page goes on
+        traceback.print_exc()
+        return f"The sampler failed on these settings ({type(error).__name__})."
+
+
+def compile_nuts() -> None:
+    """Sample each kind of noise once, so that no later run waits for the compiler."""
+    for known_noise in (True, False):
+        answer(Settings(known_noise=known_noise, draws=100))

@@ -1,0 +1,187 @@
+"""The page without a browser or a sampler: stale results, extreme settings, and tables."""
+
+import itertools
+import socket
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from bokeh.document import Document
+from bokeh.models import PlainText
+from scipy.stats import multivariate_t
+
+from analytic import InputError
+from compare import MISTAKES, nine_bases
+from compare.cli.main import main
+from compare.inputs.tables.table import Labels
+from compare.report.live.page import Page
+from compare.report.live.server import listen
+from compare.teaching.live.closed_form import solve
+from compare.teaching.live.evidence import most_probable
+from compare.teaching.live.settings import MAX_POINTS, Settings
+from compare.teaching.live.start import from_example, from_table
+from tests.conftest import SEED
+
+SINE = from_example(*nine_bases(20, SEED)[1:])
+
+
+class Desk:
+    """Stands in for the workers, and keeps the jobs for the test to answer."""
+
+    def __init__(self):
+        self.jobs = []
+
+    def submit(self, job):
+        self.jobs.append(job)
+
+    def withdraw(self, owner):
+        pass
+
+
+def settle(page):
+    while page.document.session_callbacks:
+        page.document.session_callbacks[0].callback()
+    return page
+
+
+def opened(settings, labels=None):
+    return settle(Page(Document(), settings, labels or Labels(), Desk()))
+
+
+def banner(page):
+    return page.texts.blocks["verdict"].text
+
+
+def test_a_result_for_older_settings_is_dropped():
+    page = opened(SINE)
+    page.change(replace(SINE, alpha=5.0))
+    old, new = settle(page).workers.jobs
+    old.deliver(old.settings, "the old answer")
+    assert "Running NUTS" in banner(settle(page))
+    new.deliver(new.settings, "the new answer")
+    old.deliver(old.settings, "the old answer")
+    assert "the new answer" in banner(settle(page))
+
+
+def test_a_result_for_a_closed_tab_is_dropped():
+    page = opened(SINE)
+    page.document.callbacks.destroy()
+    (job,) = page.workers.jobs
+    job.deliver(job.settings, "too late")
+    assert "too late" not in banner(page)
+
+
+def test_many_quick_moves_ask_for_one_run():
+    page = opened(replace(SINE, sampler="metropolis"))
+    for alpha in (1.0, 3.0, 4.0):
+        page.change(replace(page.settings, alpha=alpha))
+    assert [job.settings.alpha for job in settle(page).workers.jobs] == [2.0, 4.0]
+
+
+def test_no_end_of_any_slider_breaks_the_page(rng):
+    page = opened(SINE)
+    point_sets = [(), ((0.5, 1.0),), ((0.5, 1.0),) * 3, ((0.0, 2.4), (0.0, -2.4)), SINE.points]
+    for mistake, basis in itertools.product(["", *MISTAKES], ["gaussian", "sigmoid", "polynomial"]):
+        names = ("count", "width", "alpha", "beta", "m_0")
+        ends = {name: SINE.frame.limits(name)[rng.integers(2)] for name in names}
+        points, known = point_sets[rng.integers(5)], bool(rng.integers(2))
+        page.change(
+            replace(SINE, points=points, basis=basis, known_noise=known, mistake=mistake, **ends)
+        )
+        if settle(page).closed_form is None:
+            assert "the basis misses the data" in banner(page)
+            continue
+        assert np.isfinite(list(page.plots.sources["exact"].data.values())).all()
+        for plot in page.plots.figures.values():
+            for axis in (plot.x_range, plot.y_range):
+                assert -np.inf < axis.start < axis.end < np.inf, page.settings
+        most_probable(page.settings)
+
+
+def test_a_basis_that_misses_the_data_is_explained_and_mended():
+    page = opened(replace(SINE, points=((0.5, 1.0),), count=2, width=0.01))
+    assert "the basis misses the data" in banner(page)
+    assert page.workers.jobs == []
+    page.change(replace(page.settings, width=0.5))
+    assert len(settle(page).workers.jobs) == 1
+
+
+@pytest.mark.parametrize("mistake", MISTAKES)
+def test_every_known_mistake_can_be_planted(mistake):
+    assert solve(replace(SINE, m_0=0.5, mistake=mistake)).claim is not None
+
+
+def test_the_evidence_is_maximised_with_unknown_noise_and_a_prior_mean():
+    best, remark = most_probable(replace(SINE, known_noise=False, m_0=0.5))
+    x, t = best.data
+    Phi = np.exp(-((x[:, None] - np.linspace(0, 1, 9)) ** 2) / 0.02)
+
+    def log_evidence(alpha, beta):
+        shape = Phi @ Phi.T / alpha + np.eye(20) / beta
+        return multivariate_t(Phi @ np.full(9, 0.5), shape, df=4).logpdf(t)
+
+    peak = log_evidence(best.alpha, best.beta)
+    assert (solve(best).exact.log_evidence, remark) == (pytest.approx(peak), "")
+    for a, b in [(1.02, 1), (0.98, 1), (1, 1.02), (1, 0.98)]:
+        assert log_evidence(a * best.alpha, b * best.beta) < peak
+
+
+def test_evidence_without_a_maximum_changes_nothing_and_says_why():
+    settings, remark = most_probable(Settings())
+    assert settings == Settings()
+    assert "fewer than two points" in remark
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1.0, 1e12])
+def test_a_table_is_drawn_in_its_own_units(rng, unit):
+    x = np.linspace(1900, 2000, 60)
+    truth = unit * (500 + np.sin((x - 1900) / 15))
+    labels = Labels(("$$x$$",), "<b>flow</b>")
+    page = opened(from_table(x, truth + unit * rng.normal(0, 0.01, 60)), labels)
+    drawn = page.plots.sources["exact"].data
+    assert np.interp(x, drawn["x"], drawn["mean"]) == pytest.approx(truth, abs=0.1 * unit)
+    label = page.plots["strip"].xaxis[0].axis_label
+    assert (type(label), label.text) == (PlainText, "$$x$$")
+
+
+def test_the_limit_on_points_holds_for_clicks_too():
+    with pytest.raises(InputError, match="up to 5,000 points"):
+        Settings(points=((0.5, 0.0),) * MAX_POINTS).with_point((0.1, 0.1))
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "message"),
+    [
+        ("a,b,t\n1,2,3\n2,1,5\n3,7,4\n4,4,1\n", ["--x", "a", "b", "--y", "t"], "one input"),
+        ("x,t\n1,2\n1,3\n1,5\n", [], "x"),
+        (None, ["--points", "5001"], "up to 5,000 points"),
+        (None, ["--port", "70000"], "--port must be"),
+    ],
+)
+def test_bad_input_is_refused(tmp_path, capsys, table, options, message):
+    if table:
+        (tmp_path / "table.csv").write_text(table)
+        options = [str(tmp_path / "table.csv"), *options]
+    assert main(["explore", "--no-browser", *options]) == 2
+    assert message in capsys.readouterr().err
+
+
+def test_a_busy_port_gets_one_line(capsys):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert main(["explore", "--no-browser", f"--port={taken.getsockname()[1]}"]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "is in use" in line
+    assert "--port" in line
+
+
+def test_a_missing_extra_gets_one_line(capsys, monkeypatch):
+    monkeypatch.setitem(sys.modules, "bokeh", None)
+    assert main(["explore", "--no-browser"]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "bayes-crosscheck[explore]" in line
+
+
+def test_it_listens_on_loopback_only():
+    with listen(0) as listener:
+        assert listener.getsockname()[0] == "127.0.0.1"
