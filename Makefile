@@ -3,11 +3,14 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 LESSONS := $(patsubst docs/lessons/%.py,build/lessons/%.html,$(wildcard docs/lessons/*.py))
 
-.PHONY: demo test lint lessons bench error-rates
+.PHONY: demo explore test lint lessons bench error-rates
 .DELETE_ON_ERROR:
 
 demo: $(VENV)/.base
 	$(BIN)/crosscheck
+
+explore: $(VENV)/.with-explore
+	$(BIN)/crosscheck explore
 
 test: $(VENV)/.with-test
 	$(BIN)/pytest -q -n auto --maxprocesses 4

@@ -14,6 +14,7 @@ PARTS = {
     "scale": "closed_form",
     "large_runs": "commands",
     "readers": "commands",
+    "live_page": "explore",
 }
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ import numpy as np
 
 CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
 FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-PATIENCE_MS = 40_000  # the first run compiles, perhaps on a busy machine
+PATIENCE_MS = 120_000  # the first run compiles, perhaps on a busy machine
 MODEL = "name => Bokeh.documents[0].get_model_by_name(name)"
 VIEW = f"name => Bokeh.index.get_one(({MODEL})(name))"
 
@@ -53,7 +53,7 @@ class Driver:
         return self.page.evaluate(f"name => ({MODEL})(name).{path}", name)
 
     def text(self, name):
-        return self.page.locator(f"#{name} .line").first.inner_text()
+        return self.page.locator(f"#{name} .line").first.inner_text().strip()
 
     def wait_for_text(self, name, words):
         self.page.locator(f"#{name} .line", has_text=words).first.wait_for()

@@ -132,9 +132,19 @@ def test_a_point_is_added_dragged_and_deleted_on_axes_that_hold_still(ui):
     assert np.ravel(points(ui)) == pytest.approx([0.7, -1.0], abs=0.03)
     assert_shows_the_books_formula(ui)
 
+    mouse.down()
+    ui.page.wait_for_timeout(500)  # a hand that rests before it drags
     with ui.changing():
-        mouse.click(*second)
-    assert len(points(ui)[0]) == 0
+        mouse.move(*first)
+    mouse.up()
+    mouse.move(*second)
+    assert np.ravel(points(ui)) == pytest.approx([0.3, 1.5], abs=0.03)
+
+    mouse.click(*second)  # two quick clicks: one adds a point, and one deletes the other
+    mouse.click(*first)
+    ui.page.wait_for_function(
+        "(x => x.length == 1 && x[0] > 0.6)(Bokeh.documents[0].get_model_by_name('points').data.x)"
+    )
     assert (ui.pixel(0.3, 1.5), ui.pixel(0.7, -1.0)) == (first, second)
 
 

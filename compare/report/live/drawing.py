@@ -4,7 +4,7 @@ import numpy as np
 
 from analytic.spec.validation import Array
 from compare.report.figures.style import FAINT, INK, weight_name
-from compare.report.live.controls import LOGARITHMIC
+from compare.report.live.controls import LOGARITHMIC, TITLES
 from compare.report.live.plots import ELLIPSES, LINE_COLUMNS, Plots
 from compare.teaching.live.closed_form import ClosedForm, Lines
 from compare.teaching.live.evidence import evidence_profile
@@ -24,7 +24,7 @@ def draw_points(plots: Plots, settings: Settings) -> None:
     x, t = np.array(settings.points).reshape(-1, 2).T
     drawn = plots.sources["points"].data
     if not (np.array_equal(x, drawn["x"]) and np.array_equal(t, drawn["t"])):
-        plots.fill("points", x=x, t=t, size=np.full(len(x), 12 if len(x) <= 150 else 6))
+        plots.fill("points", x=x, t=t, size=np.full(len(x), 12 if len(x) <= 60 else 7))
 
 
 def draw_bands(plots: Plots, closed_form: ClosedForm) -> None:
@@ -70,6 +70,7 @@ def draw_evidence(plots: Plots, closed_form: ClosedForm, name: str) -> None:
     here, value = getattr(closed_form.settings, name), closed_form.exact.log_evidence
     plot = plots["evidence"]
     plot.xaxis.formatter = plots.power_ticks if name in LOGARITHMIC else plots.plain_ticks
+    plot.xaxis.axis_label = TITLES[name]
     if name in LOGARITHMIC:
         at, here = np.log10(at), np.log10(here)
     plots.fill("profile", at=at, value=profile)

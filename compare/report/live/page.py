@@ -16,7 +16,7 @@ from compare.report.figures.style import weight_name
 from compare.report.live import drawing
 from compare.report.live.controls import SAMPLERS, TITLES, Controls
 from compare.report.live.player import Player
-from compare.report.live.plots import Plots
+from compare.report.live.plots import ELLIPSES, Plots
 from compare.report.live.pointer import Pointer
 from compare.report.live.texts import Texts
 from compare.teaching.live.closed_form import ClosedForm, solve
@@ -50,7 +50,7 @@ class Page:
         self.plots, self.texts = Plots(start.frame, labels), Texts()
         self.controls = Controls(start, self._control_moved)
         self.player = Player(document, self.controls, self._draw_chain)
-        self.pointer = Pointer(self.plots["overlay"], lambda: self.settings, self._try)
+        self.pointer = Pointer(self.plots["overlay"], lambda: self.settings, self.change)
         self.controls["clear"].on_click(lambda: self.change(replace(self.settings, points=())))
         self.controls["restore"].on_click(lambda: self._jump(start))
         self.controls["maximise"].on_click(self._maximise)
@@ -101,12 +101,6 @@ class Page:
     def _jump(self, settings: Settings, remark: str = "") -> None:
         self.controls.show(settings)
         self.change(settings, remark)
-
-    def _try(self, edit: Callable[[], Settings]) -> None:
-        try:
-            self.change(edit())
-        except InputError as error:
-            self.change(self.settings, f"Not done: {error}.")
 
     def _maximise(self) -> None:
         with suppress(InputError):  # the basis misses the data, as the page says already
@@ -203,18 +197,17 @@ class Page:
             notes += [f"Likely mistake: {suspect}" for suspect in self.sampled.suspects[:1]]
         say("note", " ".join(notes).strip())
         level = settings.frame.level
-        centred = f", fitted less {level:.4g}" if level else ""
+        centred = f", centred on {level:.4g}" if level else ""
         say("data_note", f"N = {len(settings.points):,}{centred}")
         say("curves_title", "Posterior curves" if settings.points else "Prior curves")
         if closed_form is None:
             say("evidence_title", "Log evidence")
             return
-        side, symbol = closed_form.side, TITLES[self.along].split()[-1]
-        say(
-            "evidence_title",
-            f"Log evidence {closed_form.exact.log_evidence + 0:.2f}, along {symbol}",
-        )
-        say("pair_title", f"{side} 50% and 95%")
+        side = closed_form.side
+        say("evidence_title", f"Log evidence {closed_form.exact.log_evidence:z.2f}")
+        say("pair_title", f"{side} ellipses", aside=", ".join(f"{p:.0%}" for p in ELLIPSES))
         weight = weight_name(self.pair[0])
-        say("trace_title", f"Trace of {weight}, on its {side.lower()} {LEVEL:.0%} interval")
+        say(
+            "trace_title", f"Trace of {weight}", aside=f"on its {side.lower()} {LEVEL:.0%} interval"
+        )
         self.texts.legend(side)

@@ -12,7 +12,7 @@ from compare.teaching.live.settings import Frame
 DASHES = {"mean": [9, 7], "curve": [12, 4, 3, 4], "observation": [3, 5]}
 ELLIPSES = {0.5: 4.0, 0.95: 2.4}  # probability inside: line width
 FONT = "system-ui, sans-serif"
-MARGIN = 72  # pixels left of the overlay and of its strip, so that their x axes line up
+MARGIN = 88  # pixels left of the overlay and of its strip, so that their x axes line up
 LINE_COLUMNS = ("x", "mean", "curve_low", "curve_high", "observation_low", "observation_high")
 POWER_OF_TEN = """
 const value = Number((10 ** tick).toPrecision(2))
@@ -111,12 +111,12 @@ class Plots:
         _broken_lines(plot, self._source("scores", *LINE_COLUMNS), INK, 1.3)
 
     def _small_views(self) -> None:
-        plot = self._along_x("curves", y_range=Range1d(*self._frame.t_range))
+        plot = self._along_x("curves", self._labels.x[0], y_range=Range1d(*self._frame.t_range))
+        plot.scatter("x", "t", size=5, source=self.sources["points"], color=INK)
         curves = self._source("curve_draws", "x", "t")
         plot.multi_line("x", "t", source=curves, color=EXACT, width=1.6, alpha=0.65)
-        plot.scatter("x", "t", size=5, source=self.sources["points"], color=INK)
 
-        plot = self._along_x("functions", y_range=Range1d(-0.03, 1.05))
+        plot = self._along_x("functions", self._labels.x[0], y_range=Range1d(-0.03, 1.05))
         plot.yaxis.ticker.desired_num_ticks = 3
         functions = self._source("phi", "x", "phi", "colour", "width")
         plot.multi_line("x", "phi", source=functions, color="colour", line_width="width")
@@ -131,7 +131,7 @@ class Plots:
         plot.scatter("at", "value", source=here, size=12, fill_color=INK, line_color="white")
 
     def _chain_views(self) -> None:
-        plot = self._plot("pair", "w", "w")
+        plot = self._plot("pair")
         cloud = self._source("cloud", "draw", "across", "up")
         plot.scatter("across", "up", source=cloud, size=5, color=SAMPLED, alpha=0.5, line_width=0)
         ellipses = self._source("ellipses", "across", "up", "width")
@@ -141,10 +141,10 @@ class Plots:
         head = self._source("head", "across", "up")
         plot.scatter("across", "up", source=head, size=14, fill_color=SAMPLED, line_color=INK)
 
-        plot = self._plot("trace", "Draw", "w")
+        plot = self._plot("trace", "Draw")
         interval = self._source("interval", "low", "high")
         plot.hstrip("low", "high", source=interval, color=EXACT, alpha=0.2, line_color=None)
-        plot.line("draw", "across", source=cloud, color=SAMPLED, width=1.5)
+        plot.line("draw", "across", source=cloud, color=SAMPLED, width=2)
 
         plot = self._plot(
             "error", "Draws n, over both chains", x_axis_type="log", y_axis_type="log"

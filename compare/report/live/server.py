@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import logging
 import socket
 from collections.abc import Callable
 
@@ -63,6 +64,7 @@ async def serve(
     # Set here so that no BOKEH_ variable in the environment can send the browser to a CDN.
     bokeh_settings.resources.set_value("server")
     bokeh_settings.allowed_ws_origin.set_value(hosts)
+    logging.getLogger("bokeh").setLevel(logging.ERROR)  # it warns whenever a busy tab is closed
     workers = Workers()
 
     def open_page(document: Document) -> None:

@@ -9,8 +9,8 @@ from compare.report.figures.style import EXACT, SAMPLED
 from compare.report.live.plots import DASHES
 from compare.teaching.live.sampled import Sampled
 
-NAMES = ("verdict", "note", "legend", "data_note", "evidence_title", "curves_title", "progress")
-NAMES += ("pair_title", "trace_title")
+TITLES = ("curves_title", "evidence_title", "pair_title", "trace_title")
+NAMES = ("verdict", "note", "legend", "data_note", "progress", *TITLES)
 LOOK = """
 :host, .bk-clearfix { display: block !important; min-width: 0; }
 .line { white-space: nowrap; overflow: hidden; text-overflow: ellipsis; }
@@ -27,6 +27,7 @@ LOOK = """
 .check.not { color: #666; }
 .legend { display: grid; grid-template-columns: repeat(3, auto); justify-content: center;
   gap: 0 1.3em; font-size: 0.95em; line-height: 1.35; white-space: nowrap; }
+small { font-size: 0.9em; font-weight: normal; color: #555; }
 svg { width: 2.4em; height: 0.8em; margin-right: 0.4em; }
 """
 MARKS = {"pass": "\u2713", "FAIL": "\u2717", "not judged": "?"}
@@ -47,9 +48,9 @@ class Texts:
             for name in NAMES
         }
 
-    def say(self, name: str, words: str) -> None:
+    def say(self, name: str, words: str, aside: str = "") -> None:
         """Show one line of plain text. Where it is cut short, hovering shows the rest."""
-        self.blocks[name].text = _line(escape(words), words)
+        self.blocks[name].text = _line(f"{escape(words)} <small>{escape(aside)}</small>", words)
 
     def status(self, word: str, sentence: str) -> None:
         """Show what is happening in place of a verdict."""

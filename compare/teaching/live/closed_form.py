@@ -105,7 +105,7 @@ def _outline(posterior: Posterior, i: int, j: int, level: float) -> Array:
     from scipy.special import chdtri
 
     target = Target.of(posterior)
-    factor = np.linalg.qr(target.root[[i, j]].T, mode="r")
+    factor = np.asarray(np.linalg.qr(target.root[[i, j]].T, mode="r"))
     angle = np.linspace(0, 2 * np.pi, 200)
     circle = np.array([np.cos(angle), np.sin(angle)]) * chdtri(2, 1 - level) ** 0.5
     return target.m_N[[i, j], None] + factor.T @ circle

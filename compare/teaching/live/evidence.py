@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -26,6 +27,7 @@ def evidence_profile(settings: Settings, name: str) -> tuple[Array, Array]:
 
 @lru_cache(maxsize=8)  # the profile stays the same while its own slider moves
 def _profile(settings: Settings, name: str) -> tuple[Array, Array]:
+    values: Any
     if name == "count":
         values = np.arange(2, MAX_COUNT + 1)
     else:
