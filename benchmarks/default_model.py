@@ -84,7 +84,7 @@ def held_out(x: Array, t: Array) -> tuple[Array, Array, float]:
         ours[test] = np.log(band.pdf(t[test]))
         inside[test] = np.abs(band.cdf(t[test]) - 0.5) < 0.475
         # From a long length alone, the GP takes cycles for noise.
-        process = GaussianProcess(*train, lengths=(1.0, 0.02))
+        process = GaussianProcess(*train, lengths=(1.0, 0.05, 0.01))
         peer[test] = np.log(process.predict(x[test]).pdf(t[test]))
     return ours, peer, float(inside.mean())
 

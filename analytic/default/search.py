@@ -14,7 +14,8 @@ from analytic.spec.validation import MAX_WEIGHTS, Array, InputError
 
 ALWAYS_TRIED = 64  # gaps; finer bases are costly, and are tried only on a sign that they help
 DECISIVE = 3.0  # a difference in log evidence: odds of 20 to 1
-FEWEST_GAPS = 11  # with fewer, the curve band has no room for detail that the noise hides
+REFINEMENTS = 2  # steps between the listed resolutions, where the evidence has a sharp peak
+FEWEST_GAPS = 11
 # One prior stands in for many, so it errs on the wide side. benchmarks/band_coverage.py measures
 # what these two achieve.
 WIDENING = 20  # its covariance grows by the fraction WIDENING / M, and at most doubles
@@ -53,10 +54,18 @@ def choose_curve(
     weights = softmax(log_weights - np.log(gaps)[:, None, None] / 2)
     median = int(np.searchsorted(np.cumsum(weights.sum(axis=(1, 2))), 0.5))
     resolution = scores[median].candidate.resolution
-    is_free = layout.count is None and layout.width is None
-    if is_free and layout.reaches(FEWEST_GAPS, data, cover):
-        resolution = max(resolution, FEWEST_GAPS)
+    if layout.count is None and layout.width is None:
+        finer = _with_room_for_detail(resolution)
+        if layout.reaches(finer, data, cover):
+            resolution = finer
     return _averaged(spanning(resolution), scores, weights, rows.size.sum())
+
+
+def _with_room_for_detail(gaps: int) -> int:
+    """A step finer than the evidence asks: the curve band must allow for what the noise hides."""
+    if gaps >= ALWAYS_TRIED:
+        return gaps
+    return int(np.clip(round(np.sqrt(2) * gaps), FEWEST_GAPS, ALWAYS_TRIED))
 
 
 def _as_asked(candidate: Candidate, scorer: Scorer) -> Candidate:
@@ -73,17 +82,44 @@ def _climb(
     """Score ever finer bases, until the evidence stops rising and nothing finer is in sight."""
     # Centres that are added for `cover` lie beyond the data, so the search can do without them.
     searched = cover if layout.count else data
-    scores: list[Score] = []
-    for resolution in layout.resolutions(int(rows.size.sum()), data):
+
+    def tried(resolution: int) -> tuple[Score, Reduced]:
         candidate = _as_asked(layout.candidate(resolution, data, searched), scorer)
         reduced = rows.reduce(candidate.basis)
-        scores.append(scorer.score(candidate, reduced))
-        if resolution < ALWAYS_TRIED or len(scores) == 1:
+        return scorer.score(candidate, reduced), reduced
+
+    scores: list[Score] = []
+    for resolution in layout.resolutions(int(rows.size.sum()), data):
+        score, reduced = tried(resolution)
+        rising = score.log_evidence > _best_evidence(scores) + DECISIVE
+        scores.append(score)
+        if resolution < ALWAYS_TRIED or rising:
             continue
-        rising = scores[-1].log_evidence > _best_evidence(scores[:-1]) + DECISIVE
-        if not rising and not rows.has_finer_structure(candidate.basis, reduced, GAPS[-1] // 2):
+        if not rows.has_finer_structure(score.candidate.basis, reduced, GAPS[-1] // 2):
             break
+    for _ in range(REFINEMENTS):
+        if between := _likely_peak(scores):
+            scores.append(tried(between)[0])
+            scores.sort(key=lambda score: score.candidate.resolution)
     return scores
+
+
+def _likely_peak(scores: list[Score]) -> int | None:
+    """An untried resolution that a parabola through the best and its neighbours prefers."""
+    best = int(np.argmax([score.log_evidence for score in scores]))
+    if best in (0, len(scores) - 1):
+        return None
+    near = scores[best - 1 : best + 2]
+    resolutions = [score.candidate.resolution for score in near]
+    gains = [score.log_evidence - scores[best].log_evidence for score in near]
+    if min(gains) > -DECISIVE:
+        return None
+    parabola = np.polyfit(np.log(resolutions), gains, 2)
+    top = -parabola[1] / (2 * parabola[0])
+    peak = round(np.exp(top))
+    if peak in resolutions or np.polyval(parabola, top) < 0.5:
+        return None
+    return int(peak)
 
 
 def _within_reach(
