@@ -5,18 +5,31 @@ from pathlib import Path
 import numpy as np
 
 from analytic.spec.validation import MAX_MAGNITUDE, Array
-from compare.inputs.tables.cells import SENTINELS
+from compare.inputs.tables.cells import Cell
+from compare.inputs.tables.columns import SUMMARY
+from compare.inputs.tables.dates import COMPACT
 from compare.inputs.tables.layout import Layout
+from compare.inputs.tables.numbers import missing_code, settled_mark
+
+LONG_BYTES = 1_000_000  # below this, importing Arrow takes longer than it saves
 
 
-def read_clean(path: Path, layout: Layout, chosen: list[int], separator: str) -> Array | None:
+def read_clean(
+    path: Path, layout: Layout, chosen: list[int], separator: str, sample: list[Cell]
+) -> Array | None:
     """The chosen columns; or None if any row needs the careful reader, which can name its line."""
+    if separator in ("", " ") or path.stat().st_size <= LONG_BYTES:
+        return None
+    mark = settled_mark(sample)
+    if mark == "comma" or (mark is None and separator == ";"):  # 1.020 may be a thousand
+        return None
+
     import pyarrow
     from pyarrow import csv
 
     names = [str(index) for index in range(len(layout.names))]
     wanted = [names[index] for index in chosen]
-    types = {names[0]: pyarrow.binary()} | dict.fromkeys(wanted, pyarrow.float64())
+    types = {names[0]: pyarrow.string()} | dict.fromkeys(wanted, pyarrow.float64())
     try:
         table = csv.read_csv(
             path,
@@ -28,14 +41,17 @@ def read_clean(path: Path, layout: Layout, chosen: list[int], separator: str) ->
         )
     except pyarrow.ArrowInvalid:
         return None
-    if 0 not in chosen:  # a row that is commented out would pass for data
+    if 0 not in chosen:  # a comment or a total would pass for data
         from pyarrow import compute
 
-        if compute.any(compute.match_substring(table[names[0]], "#")).as_py():
+        labels = table[names[0]]
+        commented = compute.any(compute.match_substring(labels, "#")).as_py()
+        if commented or SUMMARY.fullmatch(labels[-1].as_py().strip(' "')):
             return None
     values = np.array([table[name].to_numpy() for name in wanted])
-    blank = np.isnan(values).all(axis=0).any()
-    doubtful = (np.abs(values) > MAX_MAGNITUDE).any() or np.isin(values, SENTINELS).any()
-    low, high = np.fmin.reduce(values, 1), np.fmax.reduce(values, 1)
-    dated = any(((low >= 1800 * unit) & (high < 2200 * unit)).any() for unit in (100, 10_000))
-    return None if blank or doubtful or dated else values
+    if np.isnan(values).all(axis=0).any() or (np.abs(values) > MAX_MAGNITUDE).any():
+        return None
+    for column in values:
+        if missing_code(column) is not None or COMPACT.fullmatch(f"{np.fmax.reduce(column):.0f}"):
+            return None
+    return values

@@ -2,14 +2,49 @@
 
 import re
 from collections.abc import Sequence
-from datetime import date
+from contextlib import suppress
+from datetime import date, datetime
 
 import numpy as np
 
 from analytic.spec.validation import Array
-from compare.inputs.tables.cells import COMPACT, DATE, MONTH, TIME, YEAR_LAST, Column
+from compare.inputs.tables.cells import Cell, kind_of, match_date
+from compare.inputs.tables.columns import Column
 
-NAMED_SHORT_YEAR = re.compile(rf"(\d\d?[-. ]+{MONTH}[-, ]+)(\d\d)({TIME})", re.IGNORECASE)
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+COMPACT = re.compile(  # 20200314 or 202003
+    r"(?P<year>(?:1[89]|2[01])\d\d)(?P<month>0[1-9]|1[0-2])(?P<day>0[1-9]|[12]\d|3[01])?"
+)
+
+
+def holds_dates(cells: list[Cell]) -> bool:
+    """Whether a column starts with a date, or is text such as 20200314 throughout."""
+    first = next((cell for cell in cells if kind_of(cell) != "missing"), "")
+    if not isinstance(first, str) or not COMPACT.fullmatch(first):
+        return kind_of(first) == "date"
+    texts = [str(cell) for cell in cells if kind_of(cell) != "missing"]
+    # 200001, 200002 and 200003 may be plain numbers; a step from 200012 to 200101 is not.
+    telling = len(first) == 8 or (len(texts) > 3 and len({text[:4] for text in texts}) > 1)
+    return telling and all(map(COMPACT.fullmatch, texts))
+
+
+def day_month_order(column: Column) -> str | None:
+    """The order, "dmy" or "mdy", that a date such as 3/14/20 shows; None if no date needs one."""
+    unclear = None
+    for row, cell in enumerate(column.cells):
+        match = match_date(cell) if isinstance(cell, str) and not cell[:4].isdigit() else None
+        if not match or "first" not in match.groupdict():
+            continue
+        if re.match(r"\d\d-\d\d-\d\d\b", match[0]):
+            column.refuse(row, "could start or end with the year: give four digits, or --dates")
+        first, second = int(match["first"]), int(match["second"])
+        if max(first, second) > 12:
+            return "dmy" if first > 12 else "mdy"
+        if first != second and unclear is None:
+            unclear = row
+    if unclear is not None:
+        column.refuse(unclear, "could be day first or month first: give --dates dmy or mdy")
+    return None
 
 
 def read_dates(column: Column, order: str | None, missing: Sequence[str]) -> Array:
@@ -17,50 +52,44 @@ def read_dates(column: Column, order: str | None, missing: Sequence[str]) -> Arr
     import pandas as pd  # a quarter of a second that tables without dates need not pay
 
     rows = column.present(missing)
-    cells = [column.cells[row].strip() for row in rows]
-    if all(map(COMPACT.fullmatch, cells)):
-        cells = [cell.ljust(7, "0").ljust(8, "1") for cell in cells]  # a month is its first day
-    else:
-        column.require(rows, DATE.fullmatch, "is not a date, as the other values of x are")
-    parts = {i: match for i, cell in enumerate(cells) if (match := YEAR_LAST.fullmatch(cell))}
-    order = order or _day_month_order(column, rows, parts)
-    for i, match in parts.items():
-        day, month = match.group(1, 2) if order == "dmy" else match.group(2, 1)
-        year = _full_year(column, rows[i], match[3])
-        cells[i] = f"{year:04}-{int(month):02}-{int(day):02}{match[4]}"
-    for i, cell in enumerate(cells):
-        if named := NAMED_SHORT_YEAR.fullmatch(cell):
-            cells[i] = f"{named[1]}{_full_year(column, rows[i], named[2])}{named[3]}"
-
-    dates = pd.to_datetime(pd.Series(cells), format="ISO8601", errors="coerce", utc=True)
-    if dates.isna().any():
-        # The lenient parser would swap an impossible month with its day.
-        swapped = re.compile(r"\d{4}[-/.](1[3-9]|[2-9]\d)")
-        cells = ["" if swapped.match(cell) else cell for cell in cells]
-        dates = pd.to_datetime(pd.Series(cells), format="mixed", errors="coerce", utc=True)
-    for i in np.flatnonzero(dates.isna())[:1]:
-        column.refuse(rows[i], "is not a date that exists")
+    written = pd.Series([_year_first(column, row, order) for row in rows], dtype=object)
+    moments = pd.to_datetime(written, format="mixed", errors="coerce", utc=True)
+    for i in np.flatnonzero(moments.isna()):
+        column.refuse(rows[i], "is not a date and time that exists")
     values = np.full(len(column.cells), np.nan)
-    moments = dates.dt.tz_localize(None).to_numpy().astype("datetime64[us]")
-    values[rows] = moments.astype(np.int64) / 86_400e6
+    microseconds = moments.dt.tz_localize(None).to_numpy().astype("datetime64[us]")
+    values[rows] = microseconds.astype(np.int64) / 86_400e6
     return values
 
 
-def _full_year(column: Column, row: int, year: str) -> int:
-    if len(year) == 4:
-        return int(year)
-    if date.today().year % 100 + 1 < int(year) < 69:  # programs read these as the future
-        column.refuse(row, "could lie in either century: write years with four digits")
-    return int(year) + (2000 if int(year) < 69 else 1900)
+def _year_first(column: Column, row: int, order: str | None) -> datetime | str:
+    """A cell as a datetime, or as 2020-03-14 and its time, which leaves pandas nothing to guess."""
+    cell = column.cells[row]
+    if isinstance(cell, datetime):
+        return cell
+    with suppress(ValueError):
+        return datetime.fromisoformat(str(cell))
+    match = match_date(str(cell)) or COMPACT.fullmatch(str(cell))
+    if not match:
+        column.refuse(row, "is not a date, as the other values of x are")
+    parts = match.groupdict()
+    month, day = parts.get("month"), parts.get("day")
+    if "first" in parts:
+        day, month = parts["first"], parts["second"]
+        if order == "mdy":
+            day, month = month, day
+    elif "name" in parts:
+        month = MONTHS.index(parts["name"].lower()) + 1
+    elif "quarter" in parts:
+        month = 3 * int(parts["quarter"]) - 2
 
-
-def _day_month_order(column: Column, rows: list[int], parts: dict[int, re.Match[str]]) -> str:
-    for i, match in parts.items():
-        if re.match(r"\d\d-\d\d-\d\d\b", match[0]):
-            column.refuse(rows[i], "could start or end with the year: give four digits, or --dates")
-        if max(int(match[1]), int(match[2])) > 12:
-            return "dmy" if int(match[1]) > 12 else "mdy"
-    for i, match in parts.items():
-        if int(match[1]) != int(match[2]):
-            column.refuse(rows[i], "could be day first or month first: give --dates dmy or mdy")
-    return "dmy"
+    year = int(parts["year"])
+    if len(parts["year"]) == 2:
+        if date.today().year % 100 + 1 < year < 69:  # programs read these as the future
+            column.refuse(row, "could lie in either century: write years with four digits")
+        year += 2000 if year < 69 else 1900
+    try:
+        return f"{date(year, int(month or 1), int(day or 1))} {parts.get('time') or '00:00'}"
+    except ValueError:
+        reading = f", read as {order}" if "first" in parts else ""
+        column.refuse(row, f"is not a date that exists{reading}")
