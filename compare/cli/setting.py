@@ -127,8 +127,9 @@ def _repeat(options: Namespace, stored: dict[str, Any]) -> None:
     # Through the parser, so that a file edited by hand meets the same checks as typed options.
     words = ["run"]
     for name in names:
+        option = "--" + name.replace("_", "-")
         for value in np.atleast_1d(before[name]) if before.get(name) is not None else ():
-            words.append(str(value) if name == "file" else f"--{name}={value}")
+            words.append(str(value) if name == "file" else f"{option}={value}")
     for name, value in given(parse(words), names).items():
         if getattr(options, name, value) is None:
             setattr(options, name, value)

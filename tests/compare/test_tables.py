@@ -1,3 +1,4 @@
+import json
 from datetime import date
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from compare import read_table
+from compare.cli.main import main
 from compare.inputs.tables import text as text_files
 from compare.inputs.tables.table import Labels, Spelling, read_points
 
@@ -462,3 +464,11 @@ def test_a_table_away_from_the_corner_of_its_sheet(workbook):
 def test_a_column_of_formulas_alone_is_refused(workbook):
     with pytest.raises(ValueError, match="formula in B2"):
         read_table(workbook(["x", "y"], [1, "=A2*2"], [2, "=A3*2"]))
+
+
+def test_a_stored_run_repeats_its_header_line(table, tmp_path):
+    path = table("0,1\n0.5,2.5\n1.5,3.25\n2.5,4.75\n")
+    first, again = tmp_path / "first", tmp_path / "again"
+    assert main(["fit", str(path), "--header-line", "1", "--out", str(first)]) == 0
+    assert main(["fit", "--model", str(first / "result.json"), "--out", str(again)]) == 0
+    assert json.loads((again / "result.json").read_text())["data"]["rows"] == 3
