@@ -325,6 +325,7 @@ def test_misleading_forms_are_refused(file, columns, cause):
         ("# A title\n# x y\n1.5 2\n2.5 4\n", 2, ("x", "y")),
         ("1871,1970\n\nx,y\n(m),(s)\n1.5,2\n2.5,4\n", 3, ("x", "y")),
         ("1;2\n" * 1500 + "x,y\n1.5,2\n2.5,4\n", 1501, ("x", "y")),
+        ("Far above\n\nData: x y\n1.5 2\n2.5 4\n", 0, ()),
         ("too,few\n0,1.5,2\n1,2.5,4\n", 0, ("2", "3")),
         ("Annual flow of the Nile\n1.5 2\n2.5 4\n", 0, ()),
     ],

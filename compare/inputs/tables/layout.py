@@ -3,7 +3,7 @@
 1. The lower half of the first rows shows which columns hold numbers or dates.
 2. A *heading* has words in those columns and no values, or numbers that are surely names.
    The data begin below the last heading, so no row with a value is passed over after it.
-3. The header is the heading with the names that were asked for, or else with the most names.
+3. The header is the heading with the names that were asked for, or else the fullest one nearby.
 """
 
 from collections import Counter
@@ -87,7 +87,7 @@ def find_layout(
     headers = [row for row in headings if filled(row[1]) >= min(2, len(kinds))]
     if header_line is None:
         headers += _header_of_numbers(rows, start, min(kinds), named=bool(headers))
-        header = max(headers, key=lambda row: _merit(row, wanted, width), default=None)
+        header = _best(headers, head, wanted, width)
         header = header or _header_in_comment(head, rows[start][0], separator, width)
     else:
         header = next((row for row in head if row[0] == header_line), None)
@@ -184,12 +184,18 @@ def _are_years(numbers: list[int]) -> bool:
     return bool(steps) and all(steps)
 
 
-def _merit(row: Row, wanted: Sequence[str], width: int) -> tuple[int, bool, int, int]:
-    """What makes one header better than another, most telling first."""
-    line, cells = row
-    # Units repeat, or stand in brackets, or are a dash.
-    names = {_key(str(cell)) for cell in cells if str(cell)[:1] not in "([-"}
-    return sum(_key(name) in names for name in wanted), len(cells) == width, len(names), line
+def _best(headers: list[Row], head: list[Row], wanted: Sequence[str], width: int) -> Row | None:
+    """The one with the wanted names; else, below the last blank line, the one most like names."""
+    blank_lines_above = {line: line - count for count, (line, _) in enumerate(head, 1)}
+
+    def merit(row: Row) -> tuple[int, ...]:
+        line, cells = row
+        # Units repeat, or stand in brackets, or are a dash.
+        names = {_key(str(cell)) for cell in cells if str(cell)[:1] not in "([-"}
+        found = sum(_key(name) in names for name in wanted)
+        return found, blank_lines_above[line], len(cells) == width, len(names), line
+
+    return max(headers, key=merit, default=None)
 
 
 def _header_in_comment(head: list[Row], first_line: int, separator: str, width: int) -> Row | None:
