@@ -1,5 +1,7 @@
 """A model derived from the data, for users who bring no alpha, beta or basis of their own."""
 
+from typing import cast
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import block_diag
@@ -76,6 +78,12 @@ def default_model(
         scorer = Scorer(t_variance, t_size, rows.rough_noise, alpha, beta)
         choice = choose_curve(layout, scorer, rows, data, cover)
     return Model(choice.candidate.basis, _prior(choice, level, scorer))
+
+
+def unexplained_variance(x: ArrayLike, t: ArrayLike) -> float:
+    """The noise variance that the search for the default model finds. It needs no full fit."""
+    prior = cast(NormalGamma, default_model(x, t).prior)
+    return prior.b_0 / (A_0 * CAUTION)
 
 
 def _prior(choice: Choice, level: float, scorer: Scorer) -> Prior:

@@ -27,6 +27,12 @@ STREAMING_FLOOR = -300.0
 
 
 class Basis(ABC):
+    """M functions phi_j(x). `basis(x)` is the design matrix Phi, shape (N, M), of eq. 3.16.
+
+    A basis cannot be changed once it is made. Bad arguments, and x that is not finite or has the
+    wrong shape, raise `InputError`.
+    """
+
     @property
     @abstractmethod
     def size(self) -> int:
@@ -34,9 +40,13 @@ class Basis(ABC):
 
     @abstractmethod
     def fill(self, x: Array, out: Array, floor: float = STREAMING_FLOOR) -> None:
-        """Write Phi^T, shape (M, N), into `out`, for x that `inputs` has checked."""
+        """Write Phi^T, shape (M, N), into `out`, for x that `inputs` has checked.
+
+        Values below exp(`floor`) may be rounded up to it.
+        """
 
     def __call__(self, x: ArrayLike) -> Array:
+        """Phi, shape (N, M): row n holds every function's value at x_n."""
         x = self.inputs(x)
         Phi_T = np.empty((self.size, len(x)))
         self.fill(x, Phi_T, floor=-np.inf)
@@ -47,6 +57,7 @@ class Basis(ABC):
         return vector("x", x)
 
     def data(self, x: ArrayLike, t: ArrayLike) -> tuple[Array, Array]:
+        """x and t as checked arrays of the same length."""
         x, t = self.inputs(x), vector("t", t)
         if len(x) != len(t):
             raise InputError(f"x and t differ in length: x has {len(x)} rows and t has {len(t)}")
@@ -61,8 +72,7 @@ class Basis(ABC):
 class LocalBasis(Basis):
     """Functions of (x - mu_j) / s, after the optional constant and the optional trend.
 
-    `trend=(origin, scale)` adds the column (x - origin) / scale. `span=(low, high)` refuses
-    x outside it, where the functions die away and the band would narrow for no good reason.
+    `GaussianBasis` and `SigmoidBasis` are the two kinds, and describe the arguments.
     """
 
     centres: Array
@@ -85,7 +95,12 @@ class LocalBasis(Basis):
 
     @property
     def size(self) -> int:
-        return self.bias + (self.trend is not None) + len(self.centres)
+        size = len(self.centres)
+        if self.bias:
+            size += 1
+        if self.trend is not None:
+            size += 1
+        return size
 
     @abstractmethod
     def _shape(self, offset: Array, floor: float) -> None:
@@ -96,26 +111,34 @@ class LocalBasis(Basis):
         """Whether every function is within about 1e-8 of a constant on all of x."""
 
     def fill(self, x: Array, out: Array, floor: float = STREAMING_FLOOR) -> None:
+        row = 0
         if self.bias:
-            out[0] = 1.0
+            out[row] = 1.0
+            row += 1
         if self.trend is not None:
-            out[int(self.bias)] = (x - self.trend[0]) / self.trend[1]
-        local = out[-len(self.centres) :]
+            origin, scale = self.trend
+            out[row] = (x - origin) / scale
+            row += 1
+        local = out[row:]
         np.subtract(x, self.centres[:, None], out=local)
         self._shape(local, floor)
 
     def inputs(self, x: ArrayLike) -> Array:
         x = super().inputs(x)
-        if self.span and len(x) and (x.min() < self.span[0] or x.max() > self.span[1]):
+        if self.span is None or len(x) == 0:
+            return x
+        low, high = self.span
+        if x.min() < low or x.max() > high:
             raise InputError(
                 f"x runs from {x.min():g} to {x.max():g}, but this model's basis spans only "
-                f"{self.span[0]:g} to {self.span[1]:g}, and beyond that its band would be falsely "
+                f"{low:g} to {high:g}, and beyond that its band would be falsely "
                 "narrow. Derive the model again with default_model(x, t, cover=(low, high)), "
                 "or on the command line with --predict and without --model"
             )
         return x
 
     def require_overlap(self, x: Array) -> None:
+        # The first few rows nearly always settle it, which spares a pass over long data.
         if len(x) and self._misses(x[:64]) and self._misses(x):
             raise InputError(
                 f"the basis misses the data: its centres run from {self.centres.min():g} to "
@@ -125,23 +148,43 @@ class LocalBasis(Basis):
 
 
 class GaussianBasis(LocalBasis):
-    """phi_j(x) = exp(-(x - mu_j)^2 / (2 s^2)), eq. 3.4, with mu = `centres` and s = `width`."""
+    """phi_j(x) = exp(-(x - mu_j)^2 / (2 s^2)), eq. 3.4.
+
+    `GaussianBasis(np.linspace(0, 1, 9), 0.1)(x)` is Phi, shape (N, 9), for x of shape (N,).
+
+    Args:
+        centres: the mu_j, in the units of x.
+        width: s, the same for all.
+        bias: True puts the constant phi_0(x) = 1 first.
+        trend: (origin, scale) puts the column (x - origin) / scale before the Gaussians.
+        span: (low, high) refuses x outside it, where the functions die away and the band would
+            narrow for no good reason.
+
+    Raises:
+        InputError: for a width that is not positive, or more than 500 functions.
+    """
 
     def _shape(self, offset: Array, floor: float) -> None:
         np.square(offset, out=offset)
         offset *= -0.5 / self.width**2
-        np.exp(np.maximum(offset, floor, out=offset), out=offset)
+        np.maximum(offset, floor, out=offset)
+        np.exp(offset, out=offset)
 
     def _misses(self, x: Array) -> bool:
         return all(np.abs(x - mu).min() > 6 * self.width for mu in self.centres)
 
 
 class SigmoidBasis(LocalBasis):
-    """phi_j(x) = sigma((x - mu_j) / s) with the logistic sigmoid, eqs. 3.5 and 3.6."""
+    """phi_j(x) = sigma((x - mu_j) / s) with the logistic sigmoid, eqs. 3.5 and 3.6.
+
+    Each function rises from 0 to 1 around its centre mu_j, over a few times the width s. The
+    arguments (`centres`, `width`, `bias`, `trend`, `span`) are those of `GaussianBasis`.
+    """
 
     def _shape(self, offset: Array, floor: float) -> None:
         offset /= self.width
-        expit(np.maximum(offset, floor, out=offset), out=offset)
+        np.maximum(offset, floor, out=offset)
+        expit(offset, out=offset)
 
     def _misses(self, x: Array) -> bool:
         gap = max(self.centres.min() - x.max(), x.min() - self.centres.max())
@@ -150,7 +193,14 @@ class SigmoidBasis(LocalBasis):
 
 @dataclass(frozen=True, eq=False)
 class PolynomialBasis(Basis):
-    """1, u, u^2, ..., u^degree with u = (x - origin) / scale."""
+    """1, u, u^2, ..., u^degree with u = (x - origin) / scale, as in eq. 1.1.
+
+    `PolynomialBasis(3)(x)` is Phi, shape (N, 4). Powers of a large x, such as a year, are all but
+    collinear: an `origin` in the middle of the data and a `scale` of half their range cure that.
+
+    Raises:
+        InputError: for a degree outside 0 to 499, or an x whose highest power overflows.
+    """
 
     degree: int
     origin: float = 0.0
@@ -172,7 +222,9 @@ class PolynomialBasis(Basis):
 
     def inputs(self, x: ArrayLike) -> Array:
         x = super().inputs(x)
-        reach = max(x.max() - self.origin, self.origin - x.min()) / self.scale if len(x) else 0
+        if len(x) == 0:
+            return x
+        reach = max(x.max() - self.origin, self.origin - x.min()) / self.scale
         if reach > MAX_MAGNITUDE ** (1 / max(self.degree, 1)):
             raise InputError(
                 f"{reach:g} to the power {self.degree} overflows: "
@@ -183,7 +235,16 @@ class PolynomialBasis(Basis):
 
 @dataclass(frozen=True, eq=False)
 class LinearBasis(Basis):
-    """The columns of x themselves, so any design matrix; less `origin`, if one is given."""
+    """The columns of x themselves, which gives eq. 3.1, or any design matrix of your own.
+
+    Args:
+        columns: how many x has. Its shape is (N, columns), or (N,) for one column.
+        bias: True puts the constant phi_0(x) = 1 first.
+        origin: shape (columns,); it is subtracted from each row of x.
+
+    Raises:
+        InputError: for more than 500 functions, or an `origin` of another length.
+    """
 
     columns: int
     bias: bool = False
@@ -191,7 +252,8 @@ class LinearBasis(Basis):
 
     def __post_init__(self) -> None:
         freeze(self, bias=bool(self.bias))
-        freeze(self, columns=whole("columns", self.columns, 1, MAX_WEIGHTS - self.bias))
+        most = MAX_WEIGHTS - 1 if self.bias else MAX_WEIGHTS
+        freeze(self, columns=whole("columns", self.columns, 1, most))
         if self.origin is not None:
             freeze(self, origin=vector("origin", self.origin))
             if len(self.origin) != self.columns:
@@ -199,15 +261,18 @@ class LinearBasis(Basis):
 
     @property
     def size(self) -> int:
-        return self.bias + self.columns
+        return self.columns + 1 if self.bias else self.columns
 
     def fill(self, x: Array, out: Array, floor: float = STREAMING_FLOOR) -> None:
         if self.bias:
             out[0] = 1.0
-        out[-self.columns :] = x.T if self.origin is None else (x - self.origin).T
+        if self.origin is not None:
+            x = x - self.origin
+        out[-self.columns :] = x.T
 
     def inputs(self, x: ArrayLike) -> Array:
         x = numbers("x", x)
+        # A flat x is the only column, or one point, or no point at all.
         if x.ndim < 2 and (self.columns == 1 or x.size in (0, self.columns)):
             return x.reshape(-1, self.columns)
         if x.ndim != 2 or x.shape[1] != self.columns:

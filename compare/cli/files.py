@@ -18,5 +18,5 @@ def fit_files(fitted: Fit, setting: Setting, record: dict[str, Any]) -> dict[str
             points = np.round(points)
     return {
         "result.json": to_json(record | setting.record | fit_record(fitted), setting.seed),
-        "predictions.csv": predictions_csv(fitted.posterior, points, labels),
+        "predictions.csv": predictions_csv(fitted, points, labels),
     }

@@ -3,48 +3,84 @@
 import numpy as np
 
 from analytic import GaussianBasis, KnownNoise, LinearBasis, Model, PolynomialBasis
-from analytic.spec.basis import LocalBasis
+from analytic.spec.basis import Basis, LocalBasis
+from analytic.spec.prior import Prior
 from compare.inputs.tables.table import Labels
 from compare.report.words import as_dates
 
+MOST_NAMED = 30
+MANY_CENTRES = 15
+
 
 def describe_model(model: Model, labels: Labels) -> str:
-    basis, prior = model.basis, model.prior
-    parts = ["an intercept"] if getattr(basis, "bias", False) else []
-    if isinstance(basis, LocalBasis):
-        ends = np.array([basis.centres.min(), basis.centres.max()])
-        low, high = as_dates(np.round(ends)) if labels.dates[0] else [f"{end:g}" for end in ends]
-        kind = "Gaussian" if isinstance(basis, GaussianBasis) else "sigmoid"
-        parts += ["a linear trend"] * (basis.trend is not None)
-        parts.append(
-            f"{len(basis.centres)} {kind} basis functions of width {basis.width:.4g}"
-            f"{' days' * labels.dates[0]}, centred from {low} to {high}"
-        )
-    elif isinstance(basis, PolynomialBasis):
-        parts.append(f"a polynomial of degree {basis.degree}")
-    elif isinstance(basis, LinearBasis):
-        centred = ", each less its mean" if basis.origin is not None else ""
-        parts.append(f"a slope for each of {', '.join(labels.x)}{centred}")
+    """Two sentences: the basis functions, then the noise and the prior."""
+    *others, last = _basis_parts(model.basis, labels)
+    listing = f"{', '.join(others)} and {last}" if others else last
+    return f"{listing[0].upper()}{listing[1:]}. {_prior_words(model.prior)}."
 
-    variances = np.diag(prior.S_0)
-    isotropic = prior.is_diagonal and np.ptp(variances) == 0 and not prior.m_0.any()
-    if isinstance(prior, KnownNoise):
-        noise = f"Known noise: beta = {prior.beta:.4g} (sd {prior.beta**-0.5:.3g})"
-        noise += f"; alpha = {1 / variances[0]:.4g}" if isotropic else ""
+
+def _basis_parts(basis: Basis, labels: Labels) -> list[str]:
+    if isinstance(basis, PolynomialBasis):
+        return [f"a polynomial of degree {basis.degree}"]
+    if not isinstance(basis, LocalBasis | LinearBasis):
+        return [f"{basis.size} basis functions of your own"]
+    parts = ["an intercept"] if basis.bias else []
+    if isinstance(basis, LinearBasis):
+        centred = "" if basis.origin is None else ", each less its mean"
+        return [*parts, f"a slope for each of {', '.join(labels.x)}{centred}"]
+
+    if basis.trend is not None:
+        parts.append("a linear trend")
+    kind = "Gaussian" if isinstance(basis, GaussianBasis) else "sigmoid"
+    ends = np.array([basis.centres.min(), basis.centres.max()])
+    width = f"{basis.width:.4g}"
+    if labels.dates[0]:
+        width += " days"
+        low, high = as_dates(np.round(ends))
     else:
-        noise = (
+        low, high = (f"{end:g}" for end in ends)
+    functions = f"{len(basis.centres)} {kind} basis functions of width {width}"
+    return [*parts, f"{functions}, centred from {low} to {high}"]
+
+
+def _prior_words(prior: Prior) -> str:
+    if isinstance(prior, KnownNoise):
+        words = f"Known noise: beta = {prior.beta:.4g} (sd {prior.beta**-0.5:.3g})"
+        variances = np.diag(prior.S_0)
+        if prior.is_diagonal and np.ptp(variances) == 0 and not prior.m_0.any():
+            words += f"; alpha = {1 / variances[0]:.4g}"
+    else:
+        words = (
             f"Unknown noise: a Normal-Gamma prior with a_0 = {prior.a_0:g}, b_0 = {prior.b_0:.4g}"
         )
-    listing = ", ".join(parts[:-1]) + " and " * (len(parts) > 1) + parts[-1]
-    return f"{listing[0].upper()}{listing[1:]}. {noise}."
+    if not prior.is_diagonal:
+        words += "; the prior correlates the weights"
+    return words
+
+
+def _weight_roles(model: Model, labels: Labels) -> list[str]:
+    """What the leading weights mean, as far as they mean something alone."""
+    basis, roles = model.basis, []
+    if isinstance(basis, LocalBasis | LinearBasis) and basis.bias:
+        roles.append("the intercept")
+    if isinstance(basis, LocalBasis) and basis.trend is not None:
+        roles.append("the trend")
+    if isinstance(basis, LinearBasis):
+        roles += [f"the slope for {name}" for name in labels.x]
+    return roles
 
 
 def describe_weights(model: Model, labels: Labels) -> list[str]:
     """Which weight is which, unless they are simply one for each basis function."""
+    roles = _weight_roles(model, labels)[:MOST_NAMED]
+    if not roles:
+        return []
+    return ["; ".join(f"w{j} is {role}" for j, role in enumerate(roles)) + "."]
+
+
+def weights_worth_listing(model: Model, most: int) -> int:
+    """A long row of local functions is read from its curve, so a few weights stand for all."""
     basis = model.basis
-    roles = ["the intercept"] * getattr(basis, "bias", False)
-    roles += ["the trend"] * (getattr(basis, "trend", None) is not None)
-    if isinstance(basis, LinearBasis):
-        roles += [f"the slope for {name}" for name in labels.x]
-    named = [f"w{j} is {role}" for j, role in enumerate(roles[:30])]
-    return ["; ".join(named) + "."] if named else []
+    if isinstance(basis, LocalBasis) and len(basis.centres) > MANY_CENTRES:
+        return min(most, 8)
+    return min(most, basis.size)

@@ -2,17 +2,13 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 from compare.inputs.tables.table import Labels
 from compare.report import figures
 from compare.report.document import Page, Picture, Section, Table
-from compare.report.model_words import describe_weights
+from compare.report.model_words import describe_weights, weights_worth_listing
 from compare.report.pages.parts import WEIGHTS_LISTED, number
 from compare.studies.fitting import Fit
-
-if TYPE_CHECKING:
-    pass
 
 
 def goodness_sections(fit: Fit, labels: Labels) -> list[Section]:
@@ -25,24 +21,30 @@ def goodness_sections(fit: Fit, labels: Labels) -> list[Section]:
     return [Section("Does the model fit?", [fit.goodness.sentence], table, [picture])]
 
 
-def fit_page(fit: Fit, labels: Labels, about: Sequence[str]) -> Page:
+def _weights_section(fit: Fit, labels: Labels) -> Section:
     posterior, weights = fit.posterior, fit.posterior.weights
+    M, listed = len(weights.mean), weights_worth_listing(posterior.model, WEIGHTS_LISTED)
     rows = [
         (f"w{j}", number(mean, sd), number(sd, sd))
-        for j, (mean, sd) in enumerate(zip(weights.mean[:WEIGHTS_LISTED], weights.sd, strict=False))
+        for j, (mean, sd) in enumerate(zip(weights.mean[:listed], weights.sd[:listed], strict=True))
     ]
     summary = [
-        f"Log evidence {posterior.log_evidence:.6g}; noise sd {posterior.noise_variance**0.5:.4g}."
+        f"Log evidence {posterior.log_evidence:.6g}; noise sd {posterior.noise_variance**0.5:.4g}.",
+        *describe_weights(posterior.model, labels),
     ]
-    summary += describe_weights(posterior.model, labels)
-    if len(weights.mean) > WEIGHTS_LISTED:
-        summary.append(f"The first {WEIGHTS_LISTED} of {len(weights.mean)}; result.json has all.")
+    if listed < M:
+        summary.append(f"The first {listed} of {M}; result.json has all.")
+    return Section("Weights", summary, Table(("", "Mean", "sd"), rows, numeric=(1, 2)))
+
+
+def fit_page(fit: Fit, labels: Labels, about: Sequence[str]) -> Page:
+    """`about` is the data and the model, in words."""
     caption = "The predictive mean, the curve band and the new-observation band over the data."
     picture = Picture("bands", caption, partial(figures.fit_bands, fit, labels))
     sections = [
         Section("Predictions", pictures=[picture]),
         Section("Model and data", about),
-        Section("Weights", summary, Table(("", "Mean", "sd"), rows, numeric=(1, 2))),
+        _weights_section(fit, labels),
         *goodness_sections(fit, labels),
     ]
     return Page("The closed-form fit", sections)
