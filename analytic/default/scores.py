@@ -46,7 +46,7 @@ class Scorer:
 
     def score(self, candidate: Candidate, data: Reduced) -> Score:
         # The wide weights lead, so leaving out their rows of the triangle integrates them out.
-        T = data.T[candidate.wide :, candidate.wide :]
+        T = data.triangle[candidate.wide :, candidate.wide :]
         Phi, t, leftover = T[:-1, :-1], T[:-1, -1], T[-1, -1] ** 2
         spare_rows = max(data.N - candidate.wide, 1)
         scales = self._scales(spare_rows)

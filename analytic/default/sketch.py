@@ -69,7 +69,9 @@ class Groups:
         M = basis.size
         if M >= min(data.N, len(self.x)):
             return False
-        T = add_rows(data.T, 1e-6 * np.eye(M, M + 1))  # least squares, kept from being singular
+        T = add_rows(
+            data.triangle, 1e-6 * np.eye(M, M + 1)
+        )  # least squares, kept from being singular
         residuals = self.t - basis(self.x) @ solve_triangular(T[:M, :M], T[:M, M])
         position = (self.x - self.x[0]) / (self.x[-1] - self.x[0])
         cells = (position * (CELLS - 1 / np.pi)).astype(np.intp)

@@ -42,7 +42,19 @@ def misfit_and_occam(data: Rotated, variance: Array) -> tuple[Array, Array]:
 
 
 def maximise_evidence(basis: Basis, x: ArrayLike, t: ArrayLike) -> EvidenceMaximum:
-    """The alpha and beta of the isotropic prior under which t is most probable."""
+    """The alpha and beta of the prior N(0, I / alpha) under which t is most probable (eq. 3.86).
+
+    Args:
+        basis: the basis functions, which stay as they are.
+        x: the inputs, shape (N,), or (N, columns) for a `LinearBasis`.
+        t: the targets, shape (N,).
+
+    Returns:
+        The global maximum. Read its `status` before using alpha and beta.
+
+    Raises:
+        InputError: for the same data as `fit`.
+    """
     x, t = basis.data(x, t)
     basis.require_overlap(x)
     N, M = len(t), basis.size
@@ -57,7 +69,7 @@ def maximise_evidence(basis: Basis, x: ArrayLike, t: ArrayLike) -> EvidenceMaxim
         return N / 2 * (np.log(beta / (2 * np.pi)) - 1) + log_occam, beta
 
     # Directions smaller than the rounding of the columns they combine hold no information.
-    rounding = 4 * EPS * np.sqrt(N) * np.linalg.norm(reduced.T, axis=0)
+    rounding = 4 * EPS * np.sqrt(N) * np.linalg.norm(reduced.triangle, axis=0)
     real = data.d > rounding[:M] @ np.abs(data.axes)
     (flat_evidence,), (flat_beta,) = profile(np.array([np.inf]))
     pure_noise = EvidenceMaximum(np.inf, float(flat_beta), float(flat_evidence), "pure noise")

@@ -7,7 +7,7 @@ from analytic.exact.posterior import Posterior, condition
 from analytic.exact.predictive import Predictive
 from analytic.linalg.blocks import PART_ROWS
 from analytic.linalg.reduced import Reduced
-from analytic.spec.validation import Array, InputError
+from analytic.spec.validation import InputError
 
 
 def leave_one_out(posterior: Posterior, x: ArrayLike, t: ArrayLike) -> Predictive:
@@ -16,6 +16,9 @@ def leave_one_out(posterior: Posterior, x: ArrayLike, t: ArrayLike) -> Predictiv
     With the leverage h = k(x_n, x_n) and the residual e, leaving point n out (Sherman-Morrison)
     makes the residual e / (1 - h) and the variance 1 / (beta (1 - h)). With unknown noise it
     also takes 1/2 from a_N and e^2 / (2 (1 - h)) from b_N.
+
+    Raises:
+        InputError: if x and t have another number of rows than the posterior has seen.
     """
     model = posterior.model
     x, t = model.basis.data(x, t)
@@ -28,11 +31,8 @@ def leave_one_out(posterior: Posterior, x: ArrayLike, t: ArrayLike) -> Predictiv
         e, free = t[rows] - mean[rows], 1 - scale[rows] ** 2 / posterior.noise_variance
         cancelled[rows] = free < 1e-6
         free[cancelled[rows]] = 1.0
-        noise_variance: Array | float = posterior.noise_variance
-        if posterior.a_N is not None and posterior.b_N is not None:
-            b = posterior.b_N - e**2 / (2 * free)
-            cancelled[rows] |= b < 1e-6 * posterior.b_N
-            noise_variance = np.abs(b) / (posterior.a_N - 0.5)
+        noise_variance = posterior.distribution.noise_variance_without(e**2 / free)
+        cancelled[rows] |= np.isnan(noise_variance)
         mean[rows], scale[rows] = t[rows] - e / free, np.sqrt(noise_variance / free)
 
     # The subtractions leave no digits for a point that decides its own fit. There are at most
@@ -45,4 +45,4 @@ def leave_one_out(posterior: Posterior, x: ArrayLike, t: ArrayLike) -> Predictiv
             without = condition(model, rest + Reduced.of(model.basis, x[others], t[others]))
             held_out = without.predict(x[n : n + 1])
             mean[n], scale[n] = held_out.mean[0], held_out.scale[0]
-    return Predictive(mean, scale, posterior.dof - 1)
+    return Predictive(mean, scale, posterior.distribution.dof - 1)

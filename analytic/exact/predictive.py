@@ -11,9 +11,22 @@ from analytic.spec.basis import Basis
 from analytic.spec.validation import Array, InputError, scalar
 
 
+def student_variance(squared_scale: Array, dof: float) -> Array:
+    """The variance of a Student-t, which exceeds its squared scale and is infinite for dof <= 2."""
+    if dof <= 2:
+        return np.full_like(squared_scale, np.inf)
+    return squared_scale / (1 - 2 / dof)
+
+
 @dataclass(frozen=True, eq=False)
 class Predictive:
-    """One distribution for each point: Student-t, or Gaussian where `dof` is infinite."""
+    """One distribution for each point: Student-t, or Gaussian where `dof` is infinite.
+
+    Attributes:
+        mean: shape (points,).
+        scale: likewise; a Gaussian's sd, and somewhat less than a Student-t's.
+        dof: the degrees of freedom, 2 a_N where the noise is unknown.
+    """
 
     mean: Array
     scale: Array
@@ -21,20 +34,21 @@ class Predictive:
 
     @property
     def var(self) -> Array:
-        if self.dof <= 2:
-            return np.full_like(self.scale, np.inf)
-        return self.scale**2 / (1 - 2 / self.dof)
+        """The variance at each point."""
+        return student_variance(self.scale**2, self.dof)
 
     @property
     def sd(self) -> Array:
+        """The standard deviation at each point."""
         return np.sqrt(self.var)
 
     def interval(self, level: float = 0.95) -> tuple[Array, Array]:
-        """The central interval that holds probability `level`."""
+        """The ends (low, high) of the central interval that holds probability `level`."""
         if not 0 < scalar("level", level) < 1:
             raise InputError(f"level must lie between 0 and 1 (0.95 for 95%), not {level:g}")
         tail = (1 - level) / 2
-        half = -self.scale * (ndtri(tail) if np.isinf(self.dof) else stdtrit(self.dof, tail))
+        quantile = ndtri(tail) if np.isinf(self.dof) else stdtrit(self.dof, tail)
+        half = -quantile * self.scale
         return self.mean - half, self.mean + half
 
     def pdf(self, t: ArrayLike) -> Array:
@@ -46,6 +60,7 @@ class Predictive:
         return np.exp(log_density) / (np.sqrt(nu) * self.scale)
 
     def cdf(self, t: ArrayLike) -> Array:
+        """The probability of a value below t, which broadcasts as for `pdf`."""
         u = self._standardise(t)
         return ndtr(u) if np.isinf(self.dof) else stdtr(self.dof, u)
 

@@ -14,38 +14,57 @@ from analytic.spec.validation import Array
 
 @dataclass(frozen=True, eq=False)
 class Reduced:
-    """T is the triangular factor of [Phi | t], so |t - Phi w| = |T (w, -1)| for every w.
+    """The data, turned by an orthogonal map. No prior enters here.
 
-    No prior enters here: this is the data, turned by an orthogonal map.
+    `triangle` is the QR factor of [Phi | t], so |t - Phi w| = |triangle (w, -1)| for every w.
     """
 
-    T: Array
+    triangle: Array
     N: int
 
     @classmethod
     def of(cls, basis: Basis, x: Array, t: Array) -> Self:
         def factor(blocks: Blocks) -> Array:
-            T = np.zeros((basis.size + 1, basis.size + 1))
+            triangle = np.zeros((basis.size + 1, basis.size + 1))
             for rows, block in blocks:
                 block[-1] = t[rows]
-                T = add_rows(T, block.T)
-            return T
+                triangle = add_rows(triangle, block.T)
+            return triangle
 
         return cls(reduce(add_rows, map_blocks(factor, basis, x, spare_rows=1)), len(t))
 
-    def __add__(self, other: "Reduced") -> "Reduced":
-        return Reduced(add_rows(self.T, other.T.copy()), self.N + other.N)
+    @property
+    def Phi(self) -> Array:
+        """M rows that have the same Phi^T Phi as the data's N."""
+        return self.triangle[:-1, :-1]
 
-    def rotate(self, m_0: Array, L_0: Array) -> "Rotated":
-        """The same likelihood in the coordinates u, where w = m_0 + L_0 V u."""
-        Phi, t = self.T[:-1, :-1], self.T[:-1, -1]
+    @property
+    def t(self) -> Array:
+        """The M targets that go with those rows."""
+        return self.triangle[:-1, -1]
+
+    @property
+    def leftover(self) -> float:
+        """The part of the sum of squares that no w can reduce."""
+        return float(self.triangle[-1, -1] ** 2)
+
+    def __add__(self, other: "Reduced") -> "Reduced":
+        return Reduced(add_rows(self.triangle, other.triangle.copy()), self.N + other.N)
+
+    def principal_axes(self, L_0: Array) -> tuple[Array, Array, Array]:
+        """U, d and axes with Phi axes = U diag(d), U orthogonal, and axes axes^T = L_0 L_0^T."""
         if np.tril(L_0, -1).any():
             # Any root of S_0 will do. Make it triangular with the best-measured weight first,
             # or that weight's small range would be a difference of large numbers.
-            order = np.argsort(-np.linalg.norm(Phi, axis=0) * np.linalg.norm(L_0, axis=1))
+            order = np.argsort(-np.linalg.norm(self.Phi, axis=0) * np.linalg.norm(L_0, axis=1))
             L_0 = add_rows(np.zeros_like(L_0), L_0[order].T).T[np.argsort(order)]
-        U, d, V = svd(Phi @ L_0)
-        return Rotated(d, U.T @ (t - Phi @ m_0), float(self.T[-1, -1] ** 2), L_0 @ V)
+        U, d, V = svd(self.Phi @ L_0)
+        return U, d, L_0 @ V
+
+    def rotate(self, m_0: Array, L_0: Array) -> "Rotated":
+        """The same likelihood in the coordinates u, where w = m_0 + axes u."""
+        U, d, axes = self.principal_axes(L_0)
+        return Rotated(d, U.T @ (self.t - self.Phi @ m_0), self.leftover, axes)
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,6 +11,16 @@ from analytic.spec.validation import Array, InputError
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    """The regression t = w^T phi(x) + Gaussian noise (PRML eqs. 3.3, 3.8), before any data.
+
+    Args:
+        basis: phi, such as a `GaussianBasis` or your own `FunctionBasis`.
+        prior: a `KnownNoise` or a `NormalGamma`, with a weight for each basis function.
+
+    Raises:
+        InputError: if the two differ in size.
+    """
+
     basis: Basis
     prior: Prior
 

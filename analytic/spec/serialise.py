@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from analytic.spec.basis import GaussianBasis, LinearBasis, PolynomialBasis, SigmoidBasis
+from analytic.spec.function_basis import FunctionBasis
 from analytic.spec.model import Model
 from analytic.spec.prior import KnownNoise, NormalGamma
 from analytic.spec.validation import InputError
@@ -22,6 +23,14 @@ KINDS: dict[str, dict[str, type]] = {
 
 
 def model_to_dict(model: Model) -> dict[str, Any]:
+    """The model as plain values that `json.dumps` takes, and `model_from_dict` reads back.
+
+    Raises InputError for a `FunctionBasis`, which is code and not data.
+    """
+    if isinstance(model.basis, FunctionBasis):
+        raise InputError(
+            "a FunctionBasis cannot be stored: it is code. Keep the script that makes it"
+        )
     stored = {}
     for part, kinds in KINDS.items():
         value = getattr(model, part)
@@ -35,6 +44,7 @@ def model_to_dict(model: Model) -> dict[str, Any]:
 
 
 def model_from_dict(stored: Any) -> Model:
+    """The model that `model_to_dict` stored. Raises InputError if it is not one."""
     parts = {}
     for part, kinds in KINDS.items():
         values = stored.get(part) if isinstance(stored, dict) else None
