@@ -6,7 +6,7 @@ CHAINS = 4
 DRAWS = 10_000
 FORMS = ("auto", "textbook", "rotated")
 
-MAX_CHAINS = 64
+MAX_CHAINS = 4096  # an ensemble sampler has hundreds of walkers
 MAX_DRAWS = 2_000_000  # over all chains
 MAX_DRAWN_VALUES = 50_000_000  # chains x draws x weights
 

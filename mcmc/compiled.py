@@ -3,6 +3,8 @@
 `nutpie.compile_pymc_model` does the same job, but its wrappers take about 3.5 s to compile in
 every process, and again for each M. Here all data travel in one flat array, so the wrapper is
 tiny, one function serves every N and M, and PyTensor keeps it on disk between runs.
+
+This fills in a class that is private to nutpie, so it is used on the tested versions alone.
 """
 
 import dataclasses
@@ -12,25 +14,29 @@ from typing import Any
 
 import numba
 import numpy as np
+import nutpie
 import pymc as pm
 import pytensor
 import pytensor.tensor as pt
-from nutpie.compile_pymc import CompiledPyMCModel
 from pytensor.graph.replace import graph_replace
 from pytensor.graph.rewriting.utils import rewrite_graph
 
 from analytic.spec.validation import Array
 from mcmc.graph import Form, once_per_shape
-from mcmc.model import Data
 
+TESTED_VERSIONS = ("0.16.8", "0.16.11")
 DOUBLES = "CPointer(float64)"
-COUNTER_GAP = 16  # keeps the count of draws off the cache lines that hold the data
 NOT_FINITE = 4  # nutpie takes a positive code as a divergence, and carries on
 
 
-def _pack(data: Data) -> Array:
+def is_tested() -> bool:
+    """Whether the installed nutpie is one that this route is known to work with."""
+    return nutpie.__version__ in TESTED_VERSIONS
+
+
+def _pack(form: Form) -> Array:
     """The total length; then start, stop and row count for each item; then the values."""
-    arrays = [np.atleast_1d(value) for value in data.values()]
+    arrays = [np.atleast_1d(value) for value in form.arguments.values()]
     edges = np.cumsum([1 + 3 * len(arrays), *(array.size for array in arrays)])
     header = np.column_stack([edges[:-1], edges[1:], [len(array) for array in arrays]])
     return np.concatenate([edges[-1:], header, *arrays], axis=None, dtype=np.float64)
@@ -46,11 +52,12 @@ def _unpack(packed: Any, index: int, rank: int) -> Any:
 
 
 @once_per_shape
-def _log_density(model: pm.Model, names: list[str]) -> Any:
+def _log_density(model: pm.Model, placeholders: list[Any]) -> Any:
     position, packed = pt.dvector("position"), pt.dvector("packed")
-    *log_beta, weights = model.value_vars
-    inputs = {model[name]: _unpack(packed, i, model[name].ndim) for i, name in enumerate(names)}
-    inputs |= {weights: position[1:], log_beta[0]: position[0]} if log_beta else {weights: position}
+    *log_scales, weights = model.value_vars
+    inputs = {item: _unpack(packed, i, item.ndim) for i, item in enumerate(placeholders)}
+    inputs |= {log_scale: position[k] for k, log_scale in enumerate(log_scales)}
+    inputs[weights] = position[len(log_scales) :]
     logp = rewrite_graph(
         model.logp(), include=("canonicalize", "stabilize", "local_remove_check_parameter")
     )
@@ -72,33 +79,29 @@ def _log_density(model: pm.Model, names: list[str]) -> Any:
 
 @cache
 def _record() -> Any:
-    """nutpie's hook for derived variables. There are none, so it stores and counts."""
+    """nutpie's hook for derived variables. There are none, so it stores the position."""
 
     @numba.cfunc(f"int64(uint64, uint64, {DOUBLES}, {DOUBLES}, {DOUBLES})")
     def record(size: int, _size: int, point: Any, out: Any, data: Any) -> int:
         for i in range(size):
             out[i] = point[i]
-        data[int(data[0]) + COUNTER_GAP] += 1  # chains may lose a count to each other; no matter
         return 0
 
     return record
 
 
-def compile_for_nutpie(form: Form, data: Data, size: int, start: Callable[[int], Array]) -> Any:
+def compile_for_nutpie(form: Form, size: int, start: Callable[[int], Array]) -> Any:
     """A model for `nutpie.sample`, whose one variable "position" is (ln beta if unknown, w)."""
+    from nutpie.compile_pymc import CompiledPyMCModel  # other versions may lack it
+
     unused = dict.fromkeys(field.name for field in dataclasses.fields(CompiledPyMCModel))
     used = {
-        "compiled_logp_func": _log_density(form, data),
+        "compiled_logp_func": _log_density(form),
         "compiled_expand_func": _record(),
         "initial_point_func": start,
-        "user_data": np.append(_pack(data), np.zeros(COUNTER_GAP + 1)),
+        "user_data": _pack(form),
         "shape_info": (["position"], [slice(0, size)], [(size,)]),
         "n_expanded": size,
         "_n_dim": size,
     }
     return CompiledPyMCModel(**unused | used)
-
-
-def draws_so_far(compiled: Any) -> float:
-    """Over all chains, tuning included. nutpie's own progress bar needs 110 columns."""
-    return float(compiled.user_data[-1])

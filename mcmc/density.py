@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pymc as pm
@@ -13,7 +14,7 @@ from analytic.spec.model import Model
 from analytic.spec.prior import KnownNoise, Prior
 from analytic.spec.validation import Array
 from mcmc.graph import Form, once_per_shape
-from mcmc.model import Data, textbook, textbook_data
+from mcmc.model import textbook
 
 BLOCK_VALUES = 2**19
 SAFETY = 16  # rounding errors add up over the terms of each sum
@@ -21,17 +22,19 @@ SAFETY = 16  # rounding errors add up over the terms of each sum
 
 @dataclass(frozen=True, eq=False)
 class LogJoint:
+    """What `log_joint` returns."""
+
     value: Array  # ln p(t, w), or ln p(t, w, beta), at each point
     rounding: float  # how far floating-point arithmetic alone could move a value
 
 
 @once_per_shape
-def _evaluator(model: pm.Model, names: list[str]) -> Callable[..., list[Array]]:
+def _evaluator(model: pm.Model, placeholders: list[Any]) -> Callable[..., list[Array]]:
     terms = [
         model.logp(model.free_RVs, jacobian=False),
         model.logp(model.observed_RVs + model.potentials),
     ]
-    inputs = {model[name]: model[name].type(name) for name in names}
+    inputs = {item: item.type() for item in placeholders}
     return pytensor.function(
         [*model.value_vars, *inputs.values()],
         graph_replace(terms, inputs, strict=False),
@@ -40,45 +43,59 @@ def _evaluator(model: pm.Model, names: list[str]) -> Callable[..., list[Array]]:
     )
 
 
-def log_terms(form: Form, data: Data, weights: Array, beta: Array | None) -> Array:
-    """The log prior and the log likelihood at each point, shape (2, points)."""
-    evaluate = _evaluator(form, data)
-    points = zip(weights) if beta is None else zip(np.log(beta), weights, strict=True)
-    return np.array([evaluate(*point, *data.values()) for point in points]).T
+def log_terms(form: Form, weights: Array, scales: Array) -> Array:
+    """The log prior and the log likelihood, shape (2, n), at weights (n, M) and scales (n, K)."""
+    evaluate, arguments = _evaluator(form), form.arguments.values()
+    points = zip(np.log(scales), weights, strict=True)
+    return np.array([evaluate(*log_scales, w, *arguments) for log_scales, w in points]).T
 
 
 def log_joint(
     model: Model, x: ArrayLike, t: ArrayLike, w: Array, beta: Array | None = None
 ) -> LogJoint:
-    """The textbook model's log density at each row of w (and each beta, if that is unknown).
+    """PyMC's ln p(t, w), or ln p(t, w, beta), for the textbook model.
 
     It reads every row of the data, and shares no factorisation with the closed form.
+
+    Args:
+        model: a basis and a prior.
+        x: the inputs.
+        t: the targets.
+        w: the points, shape (n, M).
+        beta: the noise precision at each point, shape (n,), if the prior leaves it unknown.
     """
     x, t = model.data(x, t)
     prior, step = model.prior, BLOCK_VALUES // model.basis.size
+    scales = np.reshape([] if beta is None else beta, (len(w), -1))
     log_likelihood, squares = np.zeros(len(w)), np.zeros(model.basis.size)
     for start in range(0, max(len(t), 1), step):
         Phi = model.basis(x[start : start + step])
-        data = textbook_data(prior, Phi, t[start : start + step])
-        log_prior, block = log_terms(textbook, data, w, beta)
+        log_prior, block = log_terms(textbook(prior, Phi, t[start : start + step]), w, scales)
         log_likelihood += block
         squares += np.einsum("nj,nj->j", Phi, Phi)
 
     # A term r^2 / 2 is off by r times the rounding in r, and r is a difference of large numbers.
-    precision = prior.beta if isinstance(prior, KnownNoise) else np.asarray(beta)
+    precision, prior_size = _noise_and_prior_size(prior, w, scales)
     constant = len(t) * np.log(precision / (2 * np.pi))
     residual = np.sqrt(np.abs(constant - 2 * log_likelihood))
     operands = np.sqrt(precision) * (np.abs(w) @ np.sqrt(squares) + np.linalg.norm(t))
-    size = (residual + 1) * operands + _prior_size(prior, w) * (1 if beta is None else beta)
+    size = (residual + 1) * operands + prior_size
     size += np.abs(constant) + np.abs(log_prior) + len(prior.m_0)
-    if not isinstance(prior, KnownNoise):
-        size += prior.a_0 * (1 + np.abs(np.log(precision)) + abs(np.log(prior.b_0)))
     return LogJoint(log_prior + log_likelihood, float(SAFETY * np.finfo(float).eps * size.max()))
 
 
-def _prior_size(prior: Prior, w: Array) -> Array:
+def _noise_and_prior_size(prior: Prior, w: Array, scales: Array) -> tuple[Array, Array]:
+    """beta at each point, and the size of the numbers that cancel in the log prior."""
+    if isinstance(prior, KnownNoise):
+        return np.full(len(w), prior.beta), _quadratic_size(prior, w)
+    beta = scales[:, 0]
+    gamma_size = prior.a_0 * (1 + np.abs(np.log(beta)) + abs(np.log(prior.b_0)))
+    return beta, beta * _quadratic_size(prior, w) + gamma_size
+
+
+def _quadratic_size(prior: Prior, w: Array) -> Array:
     """The size of the numbers that cancel in (w - m_0)^T S_0^-1 (w - m_0)."""
-    inverse = np.linalg.inv(prior.L_0)
+    inverse = prior.rows[:, :-1]  # of L_0
     z = (w - prior.m_0) @ inverse.T
     operands = (np.abs(w) + np.abs(prior.m_0)) @ np.abs(inverse.T)
     factorisation = np.abs(z @ inverse) @ np.abs(prior.L_0)

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-import arviz as az
 import numpy as np
 
 from analytic.spec.validation import Array
@@ -12,6 +11,8 @@ from analytic.spec.validation import Array
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Draws:
+    """What `sample` returns: the draws, and how they were made."""
+
     w: Array  # (chain, draw, M), in the user's coordinates
     beta: Array | None  # (chain, draw), where the noise is unknown
     sampler: str
@@ -22,9 +23,11 @@ class Draws:
     sample_seconds: float
     stats: dict[str, Any] = field(default_factory=dict)
     rotation_spread: float | None = None  # of the rotated minus the textbook log density
+    problems: tuple[str, ...] = ()  # reasons not to trust these draws, beyond the usual diagnostics
 
     @property
     def divergences(self) -> int:
+        """The number of divergent transitions after tuning."""
         return int(np.sum(self.stats.get("diverging", 0)))
 
     @property
@@ -35,8 +38,13 @@ class Draws:
     @cached_property
     def idata(self) -> Any:
         """The draws as ArviZ's functions take them."""
-        posterior = {"w": self.w} | ({} if self.beta is None else {"beta": self.beta})
-        groups = {"posterior": posterior} | ({"sample_stats": self.stats} if self.stats else {})
+        import arviz as az
+
+        groups = {"posterior": {"w": self.w}}
+        if self.beta is not None:
+            groups["posterior"]["beta"] = self.beta
+        if self.stats:
+            groups["sample_stats"] = self.stats
         dims = {"w": ["weight"]}
         if az.__version__.startswith("0."):
             return az.from_dict(**groups, dims=dims)

@@ -1,8 +1,14 @@
 """The same model in coordinates that a sampler finds easy, as in Stan's QR reparameterisation.
 
-Whiten the prior, then turn rows and weights by the SVD of the design matrix. The prior on u is
-still a standard normal, N observations become M, and each depends on one u alone. Prior and
-likelihood stay two separate terms: combining them is left to the sampler.
+Whiten the prior, then turn rows and weights by the SVD of the design matrix. The prior on the new
+weights u is a standard normal, N observations become M, and each depends on one u alone:
+
+    u ~ N(0, 1)        y ~ N(d u, 1)
+
+Where d > 1 the data say more than the prior, and u may be both far from 0 and too tight for any
+step. There the sampler moves z = d (u - u_0), the change in the fitted value from the
+least-squares fit u_0, which the data give alone. Prior and likelihood stay two separate terms:
+combining them is left to the sampler.
 """
 
 from dataclasses import dataclass
@@ -15,61 +21,86 @@ from analytic.linalg.reduced import Reduced
 from analytic.spec.model import Model
 from analytic.spec.prior import KnownNoise
 from analytic.spec.validation import Array
-from mcmc.model import Data
+from mcmc.graph import Form
 
 
-def rotated(data: Data) -> pm.Model:
+def known_noise(d: Array, y: Array, u_0: Array) -> pm.Model:
+    """`y` holds the residuals at u_0."""
+    unit = pm.math.maximum(d, 1.0)
     with pm.Model() as regression:
-        given = {name: pm.Data(name, value) for name, value in data.items()}
-        d, y = given["d"], given["y"]
-        # Where d is large, sample the fitted value d u: u itself can be too tight for any step.
-        unit = pm.math.maximum(d, 1.0)
-        if "a_0" not in given:
-            u = pm.Normal("z", 0.0, unit) / unit
-            pm.Normal("t", d * u, 1.0, observed=y)
-            return regression
+        z = pm.Normal("z", mu=-u_0 * unit, sigma=unit)
+        pm.Normal("t", mu=d / unit * z, sigma=1.0, observed=y)
+    return regression
 
-        beta = pm.Gamma("beta", alpha=given["a_0"], beta=given["b_0"])
+
+def unknown_noise(
+    d: Array, y: Array, u_0: Array, a_0: float, b_0: float, spare: float, leftover: float
+) -> pm.Model:
+    """The other N - M rows (`spare`) have the sum of squares `leftover`, whatever w is."""
+    unit = pm.math.maximum(d, 1.0)
+    with pm.Model() as regression:
+        beta = pm.Gamma("beta", alpha=a_0, beta=b_0)
         sigma = 1 / pm.math.sqrt(beta)
-        # Where d is small, u follows sigma into a funnel; u / sigma does not.
-        z = pm.Normal("z", 0.0, pm.math.switch(d < 1, 1.0, unit * sigma))
-        u = z * pm.math.switch(d < 1, sigma, 1 / unit)
-        pm.Normal("t", d * u, sigma, observed=y)
-        # The other N - M rows do not depend on w, and speak of beta alone.
-        pm.Potential("rest", (given["spare"] * pm.math.log(beta) - beta * given["leftover"]) / 2)
+        # Where d is small, u follows sigma into a funnel, so there z is u / sigma.
+        z = pm.Normal("z", mu=-u_0 * unit, sigma=pm.math.switch(d < 1, 1.0, unit * sigma))
+        pm.Normal("t", mu=d * z * pm.math.switch(d < 1, sigma, 1 / unit), sigma=sigma, observed=y)
+        pm.Potential("rest", (spare * pm.math.log(beta) - beta * leftover) / 2)
     return regression
 
 
 @dataclass(frozen=True, eq=False)
 class Rotation:
-    """The data of the rotated model, and the way back to the user's coordinates."""
+    """The rotated model, and the way back: w = origin + axes (u - u_0)."""
 
-    data: Data
-    m_0: Array
+    form: Form
+    d: Array
+    origin: Array
     axes: Array
-    beta_unit: float
+    scale_units: Array  # the user's beta is the sampler's times this; empty if beta is known
 
     @classmethod
     def of(cls, model: Model, x: Array, t: Array) -> Self:
-        prior = model.prior
-        turned = Reduced.of(model.basis, x, t).rotate(prior.m_0, prior.L_0)
+        prior, data = model.prior, Reduced.of(model.basis, x, t)
+        U, d, axes = data.principal_axes(prior.L_0)
+
+        def centred(d_scaled: Array) -> tuple[Array, Array, Array]:
+            """u_0, the weights there, and the residuals there."""
+            u_0, origin = np.zeros(len(d)), prior.m_0
+            y = U.T @ (data.t - data.Phi @ origin)
+            for _ in range(2):  # the second step mends the rounding of a long first one
+                step = np.divide(y, d, out=np.zeros(len(d)), where=d_scaled > 1)
+                u_0, origin = u_0 + step, origin + axes @ step
+                y = U.T @ (data.t - data.Phi @ origin)
+            return u_0, origin, y
+
         if isinstance(prior, KnownNoise):
-            data: Data = {"d": turned.d * prior.beta**0.5, "y": turned.y * prior.beta**0.5}
-            return cls(data, prior.m_0, turned.axes, prior.beta)
-        misfit = float(turned.y @ turned.y) + turned.leftover
-        # beta is measured in units that suit the chains' start, w = m_0, whatever the units of t.
+            root_beta = np.sqrt(prior.beta)
+            u_0, origin, y = centred(d * root_beta)
+            form = Form(known_noise, {"d": d * root_beta, "y": y * root_beta, "u_0": u_0}, scales=0)
+            return cls(form, d * root_beta, origin, axes, np.empty(0))
+
+        u_0, origin, y = centred(d)
+        # beta is measured in units that suit the chains' start, whatever the units of t.
+        misfit = float(y @ y + u_0 @ u_0) + data.leftover
         unit = (2 * prior.a_0 + len(t)) / (2 * prior.b_0 + misfit)
-        data = {"d": turned.d, "y": turned.y * unit**0.5, "a_0": prior.a_0, "b_0": prior.b_0 * unit}
-        data |= {"spare": float(len(t) - len(turned.d)), "leftover": turned.leftover * unit}
-        return cls(data, prior.m_0, turned.axes / unit**0.5, unit)
+        arguments = {
+            "d": d,
+            "y": y * np.sqrt(unit),
+            "u_0": u_0 * np.sqrt(unit),
+            "a_0": prior.a_0,
+            "b_0": prior.b_0 * unit,
+            "spare": float(len(t) - len(d)),
+            "leftover": data.leftover * unit,
+        }
+        form = Form(unknown_noise, arguments, scales=1)
+        return cls(form, d, origin, axes / np.sqrt(unit), np.array([unit]))
 
-    def restore(self, z: Array, beta: Array | None) -> tuple[Array, Array | None]:
-        u = z / np.maximum(self.data["d"], 1.0)
-        if beta is None:
-            return self.m_0 + u @ self.axes.T, None
-        u = np.where(self.data["d"] < 1, u / np.sqrt(beta)[..., None], u)
-        return self.m_0 + u @ self.axes.T, beta * self.beta_unit
+    def restore(self, z: Array, scales: Array) -> tuple[Array, Array]:
+        """w, shape (..., M), and the scales, shape (..., K), in the user's coordinates."""
+        sigma = 1 / np.sqrt(scales.prod(axis=-1, keepdims=True))  # 1 where there is no scale
+        step = z * np.where(self.d < 1, sigma, 1 / np.maximum(self.d, 1))
+        return self.origin + step @ self.axes.T, scales * self.scale_units
 
-    def log_jacobian(self, beta: Array | None) -> Array | float:
+    def log_jacobian(self, scales: Array) -> Array:
         """ln |dw / dz|, up to a constant."""
-        return 0.0 if beta is None else -np.sum(self.data["d"] < 1) / 2 * np.log(beta)
+        return -np.count_nonzero(self.d < 1) / 2 * np.log(scales).sum(axis=-1)

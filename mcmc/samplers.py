@@ -1,6 +1,5 @@
 """The samplers. Each returns positions of shape (chain, draw, size): (ln beta if unknown, w)."""
 
-import inspect
 import logging
 import signal
 import threading
@@ -16,13 +15,11 @@ import nutpie
 import pyarrow
 import pymc as pm
 import pytensor
-from rich.console import Console
-from rich.progress import Progress
 
 from analytic.spec.validation import Array
-from mcmc.compiled import compile_for_nutpie, draws_so_far
+from mcmc import compiled
 from mcmc.graph import Form
-from mcmc.model import Data, textbook
+from mcmc.nuts import KEYWORDS, run_nutpie
 
 NUTPIE_STATS = {
     "diverging": "diverging",
@@ -31,14 +28,13 @@ NUTPIE_STATS = {
     "n_steps": "n_steps",
     "step_size": "step_size",
 }
-NUTPIE_TUNING = 600
 ADVI_STEPS = 30_000
 
 
 @dataclass(frozen=True, eq=False)
 class Job:
     form: Form
-    data: Data
+    correlated: bool  # the textbook form's weights are, and the rotated form's are not
     centre: Array  # of the prior; chains start within `reach` of it
     reach: Array
     draws: int
@@ -49,7 +45,7 @@ class Job:
     @property
     def target_accept(self) -> float:
         # With beta unknown the curvature varies from place to place, so steps must be shorter.
-        return 0.9 if "a_0" in self.data else 0.8
+        return 0.9 if self.form.scales else 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,36 +56,27 @@ class Output:
 
 
 def nutpie_nuts(job: Job) -> Output:
+    options: dict[str, Any] = {"target_accept": job.target_accept}
+    if job.correlated and "adaptation" in KEYWORDS:
+        options["adaptation"] = "low_rank"
+    elif job.correlated:
+        options["low_rank_modified_mass_matrix"] = True
+    elif not job.form.scales:
+        options |= _quarter_turn(len(job.centre))
+    if compiled.is_tested():
+        return _fast_route(job, options)
+    return _public_route(job, options)
+
+
+def _fast_route(job: Job, options: dict[str, Any]) -> Output:
     def start(seed: int) -> Array:
         return job.centre + job.reach * np.random.default_rng(seed).uniform(-1, 1, len(job.centre))
 
-    compiled = compile_for_nutpie(job.form, job.data, len(job.centre), start)
-    options: dict[str, Any] = {"target_accept": job.target_accept}
-    if job.form is textbook:  # its weights are correlated; the option's name depends on the version
-        renamed = "adaptation" in inspect.signature(nutpie.sample).parameters
-        options |= (
-            {"adaptation": "low_rank"} if renamed else {"low_rank_modified_mass_matrix": True}
-        )
-    elif "a_0" not in job.data:
-        options |= _quarter_turn(len(job.centre))
+    model = compiled.compile_for_nutpie(job.form, len(job.centre), start)
     began = time.perf_counter()
-    running = nutpie.sample(
-        compiled,
-        draws=job.draws,
-        tune=NUTPIE_TUNING,
-        chains=job.chains,
-        seed=job.seed,
-        progress_bar=False,
-        return_raw_trace=True,
-        blocking=False,  # when blocking, nutpie answers Ctrl-C with a partial trace
-        **options,
+    trace = run_nutpie(
+        model, job.draws, job.chains, job.seed, job.progress, return_raw_trace=True, **options
     )
-    try:
-        total = job.chains * (NUTPIE_TUNING + job.draws)
-        trace = _wait_with_progress(running, compiled, total) if job.progress else running.wait()
-    except KeyboardInterrupt:
-        running.cancel()
-        raise
     draws, stats = trace.get_arrow_trace()
 
     def after_tuning(chains: list[Any], name: str) -> Any:
@@ -104,6 +91,22 @@ def nutpie_nuts(job: Job) -> Output:
     return Output(positions.reshape(*shape, -1).copy(), kept, time.perf_counter() - began)
 
 
+def _public_route(job: Job, options: dict[str, Any]) -> Output:
+    model, K = job.form.model(), job.form.scales
+    starts = [*np.exp(job.centre[:K]), job.centre[K:]]
+    initial = dict(zip(model.free_RVs, starts, strict=True))
+    ready = nutpie.compile_pymc_model(model, initial_points=initial)
+    began = time.perf_counter()
+    trace = run_nutpie(ready, job.draws, job.chains, job.seed, job.progress, **options)
+    stats = {name: trace.sample_stats[column].values for column, name in NUTPIE_STATS.items()}
+    return Output(_positions(model, trace), stats, time.perf_counter() - began)
+
+
+def _positions(model: pm.Model, trace: Any) -> Array:
+    *scales, weights = (trace.posterior[variable.name].values for variable in model.free_RVs)
+    return np.dstack([*map(np.log, scales), weights])
+
+
 def _quarter_turn(M: int) -> dict[str, Any]:
     """Settings for the rotated form, whose trajectories are circles once the scales are tuned.
 
@@ -113,18 +116,8 @@ def _quarter_turn(M: int) -> dict[str, Any]:
     return {"maxdepth": 2 if M <= 40 else 3, "target_accept": 0.8 if 12 <= M <= 40 else 0.9}
 
 
-def _wait_with_progress(running: Any, compiled: Any, total: int) -> Any:
-    with Progress(console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("Sampling", total=total)
-        while True:
-            try:
-                return running.wait(timeout=0.1)
-            except TimeoutError:
-                bar.update(task, completed=draws_so_far(compiled))
-
-
 def pymc_nuts(job: Job) -> Output:
-    init = "jitter+adapt_full" if job.form is textbook else "jitter+adapt_diag"
+    init = "jitter+adapt_full" if job.correlated else "jitter+adapt_diag"
     return _pymc_sample(job, lambda: {"init": init, "target_accept": job.target_accept})
 
 
@@ -133,7 +126,7 @@ def pymc_metropolis(job: Job) -> Output:
 
 
 def _pymc_sample(job: Job, options: Callable[[], dict[str, Any]]) -> Output:
-    with _quiet_and_stoppable(), job.form(job.data) as model:
+    with _quiet_and_stoppable(), job.form.model() as model:
         trace = pm.sample(
             job.draws,
             nuts_sampler="pymc",
@@ -144,11 +137,9 @@ def _pymc_sample(job: Job, options: Callable[[], dict[str, Any]]) -> Output:
             compute_convergence_checks=False,
             **options(),
         )
-    *beta, weights = (trace.posterior[variable.name].values for variable in model.free_RVs)
-    positions = np.dstack([*map(np.log, beta), weights])
     recorded = trace.sample_stats
     stats = {name: recorded[name].values for name in NUTPIE_STATS.values() if name in recorded}
-    return Output(positions, stats, float(trace.posterior.attrs["sampling_time"]))
+    return Output(_positions(model, trace), stats, float(trace.posterior.attrs["sampling_time"]))
 
 
 def pymc_advi(job: Job) -> Output:
@@ -160,7 +151,7 @@ def pymc_advi(job: Job) -> Output:
             clock.append(time.perf_counter())
         rate.set_value(0.05 * 0.01 ** (step / ADVI_STEPS))  # a fixed rate never settles
 
-    with _quiet_and_stoppable(), job.form(job.data) as model:
+    with _quiet_and_stoppable(), job.form.model() as model:
         fitted = pm.fit(
             ADVI_STEPS,
             method="advi",

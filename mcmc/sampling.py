@@ -8,17 +8,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from analytic.spec.model import Model
-from analytic.spec.prior import KnownNoise
 from analytic.spec.validation import Array, InputError
 from mcmc.budget import CHAINS, DRAWS, FORMS, check_budget, check_seed
 from mcmc.density import log_joint, log_terms
 from mcmc.draws import Draws
-from mcmc.model import textbook, textbook_data
-from mcmc.rotated import Rotation, rotated
+from mcmc.model import textbook
+from mcmc.rotated import Rotation
 from mcmc.samplers import SAMPLERS, Job
 
 MAX_TEXTBOOK_VALUES = 10_000_000  # of Phi, which that form reads at every step
 ROTATION_POINTS = 4
+HARMLESS_SPREAD = 1e-3  # an error in the log density this small moves no moment that draws can show
+LARGEST_LOG_DENSITY = 1e13  # beyond it, rounding moves the log density by more than 0.002
 
 
 def sample(
@@ -32,10 +33,25 @@ def sample(
     form: str = "auto",
     progress: bool | None = None,
 ) -> Draws:
-    """Sample w, and beta if it is unknown. `draws` counts each chain, after tuning.
+    """Sample the weights, and beta if it is unknown, from the PyMC model of this regression.
 
-    `sampler` is "nuts" (through nutpie), "pymc" (PyMC's own NUTS), "metropolis" or "advi".
-    `form` is "textbook", "rotated" or "auto". By default, progress shows on a terminal only.
+    Args:
+        model: a basis and a prior.
+        x: the inputs, as for `analytic.fit`.
+        t: the targets.
+        sampler: "nuts" (through nutpie), "pymc" (PyMC's own NUTS), "metropolis" or "advi".
+        draws: in each chain, after tuning.
+        chains: how many.
+        seed: None takes a fresh one, which the result records.
+        form: "textbook" (`mcmc.model`), "rotated" (`mcmc.rotated`), or "auto" to let the
+            problem's size and conditioning decide.
+        progress: whether to show a bar; by default, on a terminal only.
+
+    Returns:
+        `Draws`, whose `w` has shape (chain, draw, M).
+
+    Raises:
+        InputError: for bad data, an unknown sampler or form, or too many draws.
     """
     x, t = model.data(x, t)
     prior, M = model.prior, model.basis.size
@@ -55,33 +71,58 @@ def sample(
     chosen_here = form == "auto"
     if chosen_here:
         form = "textbook" if _suits_textbook(model, rotation, len(t), sampler) else "rotated"
-    unknown = not isinstance(prior, KnownNoise)
+    K = rotation.form.scales
     if form == "textbook":
-        builder, data = textbook, textbook_data(prior, model.basis(x), t)
-        centre, reach = prior.m_0, np.linalg.norm(rotation.axes, axis=1)
-        log_beta = np.log(rotation.beta_unit)
+        written = textbook(prior, model.basis(x), t)
+        centre = np.append(np.log(rotation.scale_units), prior.m_0)
+        reach = np.append(np.ones(K), np.linalg.norm(rotation.axes, axis=1))
     else:
-        builder, data, centre, reach, log_beta = rotated, rotation.data, np.zeros(M), np.ones(M), 0
-    if unknown:
-        centre, reach = np.append(log_beta, centre), np.append(1.0, reach)
+        written, centre, reach = rotation.form, np.zeros(K + M), np.ones(K + M)
 
     backend, run = SAMPLERS[sampler]
     shown = sys.stderr.isatty() if progress is None else progress
     began = time.perf_counter()
-    output = run(Job(builder, data, centre, reach, int(draws), int(chains), seed, shown))
+    output = run(
+        Job(written, form == "textbook", centre, reach, int(draws), int(chains), seed, shown)
+    )
     if chosen_here and form == "textbook" and np.min(output.stats.get("step_size", 1)) < 1e-4:
         # Now and then the low-rank adaptation collapses. The rotated form needs none.
         return sample(model, x, t, sampler, draws, chains, seed, "rotated", progress)
     compiling = time.perf_counter() - began - output.seconds
-    w = output.positions[..., -M:]
-    beta = np.exp(output.positions[..., 0]) if unknown else None
-    spread = None
+    scales, w = np.exp(output.positions[..., :K]), output.positions[..., K:]
+    spread, problems = None, _rounding_problems(output.stats)
     if form == "rotated":
-        spread = _confirm_rotation(model, x, t, rotation, w, beta)
-        w, beta = rotation.restore(w, beta)
+        spread, limit = _compare_forms(model, x, t, rotation, w, scales)
+        if not spread <= limit:
+            problems.append(
+                f"Our rotated form's log density is {spread:.2g} off the textbook's, so its draws "
+                "cannot be trusted. Centre and scale x and t, so that fewer digits are lost."
+            )
+        w, scales = rotation.restore(w, scales)
     return Draws(
-        w, beta, sampler, backend, form, seed, compiling, output.seconds, output.stats, spread
+        w=w,
+        beta=scales[..., 0] if K else None,
+        sampler=sampler,
+        backend=backend,
+        form=form,
+        seed=seed,
+        compile_seconds=compiling,
+        sample_seconds=output.seconds,
+        stats=output.stats,
+        rotation_spread=spread,
+        problems=tuple(problems),
     )
+
+
+def _rounding_problems(stats: dict[str, Array]) -> list[str]:
+    size = np.abs(stats.get("lp", 0.0)).min()
+    if size < LARGEST_LOG_DENSITY:
+        return []
+    return [
+        "The prior or the noise level is so far from the data that the log density is "
+        f"{-size:.0e}, "
+        "too large for a sampler to see its changes. Use a prior in the units of the data."
+    ]
 
 
 def _suits_textbook(model: Model, rotation: Rotation, N: int, sampler: str) -> bool:
@@ -94,22 +135,20 @@ def _suits_textbook(model: Model, rotation: Rotation, N: int, sampler: str) -> b
     return bool(
         M <= 16
         and N * M <= 2_000
-        and rotation.data["d"].max() <= 100  # the data narrow the prior at most this much
+        and rotation.d.max() <= 100  # the data narrow the prior at most this much
+        and np.linalg.norm(rotation.form.arguments["u_0"]) <= 100  # and move it this far
         and np.abs(np.log10(prior_sd)).max() <= 4
         and (np.abs(model.prior.m_0) <= 1e4 * prior_sd).all()
-        and (isinstance(model.prior, KnownNoise) or N >= 5 * M)  # else beta and w make a funnel
+        and (not rotation.form.scales or N >= 5 * M)  # else beta and w make a funnel
     )
 
 
-def _confirm_rotation(
-    model: Model, x: Array, t: Array, rotation: Rotation, z: Array, beta: Array | None
-) -> float:
-    """The two forms must differ by a constant. Returns the spread of their difference."""
+def _compare_forms(
+    model: Model, x: Array, t: Array, rotation: Rotation, z: Array, scales: Array
+) -> tuple[float, float]:
+    """The two log densities must differ by a constant: the spread of that, and its limit."""
     picks = np.linspace(0, z.shape[1] - 1, ROTATION_POINTS).astype(int)
-    z, beta = z[0, picks], None if beta is None else beta[0, picks]
-    ours = log_terms(rotated, rotation.data, z, beta).sum(axis=0) - rotation.log_jacobian(beta)
-    book = log_joint(model, x, t, *rotation.restore(z, beta))
-    spread = float(np.ptp(book.value - ours))
-    if spread > max(10 * book.rounding, 1e-6):
-        raise RuntimeError(f"the rotated form's log density is {spread:.2g} off the textbook's")
-    return spread
+    z, scales = z[0, picks], scales[0, picks]
+    ours = log_terms(rotation.form, z, scales).sum(axis=0) - rotation.log_jacobian(scales)
+    book = log_joint(model, x, t, *rotation.restore(z, scales))
+    return float(np.ptp(book.value - ours)), max(10 * book.rounding, HARMLESS_SPREAD)

@@ -11,7 +11,7 @@ from scipy import stats
 import mcmc
 from analytic import KnownNoise, LinearBasis, Model, NormalGamma
 from analytic.exact import posterior
-from mcmc import compiled, rotated, samplers
+from mcmc import compiled, nuts, rotated, samplers
 from tests.conftest import SEED, sine
 
 PHI, T = np.array([[1.0, 0], [1, 1]]), np.array([1.0, 2])
@@ -61,11 +61,24 @@ def test_a_seed_repeats_and_arviz_reads_the_result():
     assert first.idata.sample_stats["diverging"].shape == (4, 300)
 
 
+@pytest.mark.skipif("progress_callback" not in nuts.KEYWORDS, reason="this nutpie has no callback")
 def test_progress_counts_the_draws(monkeypatch):
     counts = []
-    monkeypatch.setattr(samplers.Progress, "update", lambda *_, completed: counts.append(completed))
-    mcmc.sample(*sine(20), draws=200_000, progress=True)
-    assert 0 < max(counts) <= 4 * (200_000 + samplers.NUTPIE_TUNING)
+    monkeypatch.setattr(
+        nuts.Progress, "update", lambda *_, total, completed: counts.append(completed)
+    )
+    mcmc.sample(*sine(20), draws=100_000, progress=True)
+    assert 0 < max(counts) <= 4 * (100_000 + nuts.TUNING)
+
+
+def test_an_untested_nutpie_takes_the_public_route(monkeypatch):
+    """The hand result of the tests of `fit`, within 6 standard errors."""
+    monkeypatch.setattr(compiled.nutpie, "__version__", "99.0")
+    monkeypatch.setattr(compiled, "compile_for_nutpie", None)
+    model = Model(LinearBasis(2), NormalGamma([0, 0], np.eye(2), 2, 1))
+    draws = mcmc.sample(model, PHI, T, seed=SEED)
+    assert_allclose(draws.w.mean(axis=(0, 1)), [0.8, 0.6], atol=0.04)
+    assert draws.beta.mean() == pytest.approx(3 / 1.7, abs=0.06)
 
 
 def test_a_collapsed_adaptation_gives_way_to_the_rotated_form(monkeypatch):
@@ -89,9 +102,8 @@ def test_new_data_compile_nothing(monkeypatch):
 
 def test_a_planted_error_in_the_rotation_is_caught(monkeypatch):
     restore = rotated.Rotation.restore
-    monkeypatch.setattr(rotated.Rotation, "restore", lambda r, z, b: restore(r, 1.001 * z, b))
-    with pytest.raises(RuntimeError, match="off the textbook"):
-        mcmc.sample(*sine(20), draws=50, form="rotated")
+    monkeypatch.setattr(rotated.Rotation, "restore", lambda r, z, b: restore(r, 1.01 * z, b))
+    assert "off the textbook" in mcmc.sample(*sine(20), draws=50, form="rotated").problems[0]
 
 
 @pytest.mark.parametrize("sampler", ["nuts", "metropolis"])
