@@ -3,14 +3,18 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Self
 
 import numpy as np
 from scipy.special import stdtrit
 
 from analytic.spec.validation import Array
 
-ESS_PER_BATCH = 40  # batches this long are close to independent and normal
-FEWEST, MOST = 16, 100
+# Fixed, and not chosen from the draws: a fault that made the chains look slower would then get
+# longer batches and a laxer limit, and so pass by growing.
+BATCHES = 64
+
+Average = Callable[[slice], Array]  # the means of some statistics over these rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,43 +24,71 @@ class Scores:
 
     @property
     def z(self) -> Array:
-        return self.difference / self.error
+        return self.difference / np.maximum(self.error, 1e-12)
+
+
+@dataclass(frozen=True, eq=False)
+class Family:
+    """Scores that are judged together. If all is right, each follows Student's t."""
+
+    z: Array
+    dof: float
+
+    @classmethod
+    def of(cls, dof: float, *parts: Array) -> Self:
+        return cls(np.concatenate(parts, axis=None), dof)
+
+    @property
+    def worst(self) -> float:
+        return float(np.abs(self.z).max(initial=0))
+
+    def limit(self, false_alarms: float) -> float:
+        """The |z| that any of the scores exceeds with at most this probability (Bonferroni)."""
+        return float(-stdtrit(max(self.dof, 1), false_alarms / (2 * max(self.z.size, 1))))
+
+
+def short_batch_factor(batches: int, ess: float) -> float:
+    """Neighbouring batches share a little, so their spread understates a variance by this much."""
+    return 1 + min(batches / max(ess, 1), 1)
 
 
 class Batches:
     """Consecutive stretches of chains that are stacked one after another."""
 
     def __init__(self, chains: int, draws: int, ess: float) -> None:
-        per_chain = min(int(np.ceil(np.clip(ess / ESS_PER_BATCH, FEWEST, MOST) / chains)), draws)
+        per_chain = min(int(np.ceil(BATCHES / chains)), draws)
         starts = np.arange(per_chain) * draws // per_chain + draws * np.arange(chains)[:, None]
         self.slices = [slice(a, b) for a, b in pairwise([*starts.ravel(), chains * draws])]
-        self.ess = ess
+        self.dof = max(len(self.slices) - 1, 1)
+        self.ess = max(ess, 1)
 
-    def limit(self, false_alarms: float, tests: int) -> float:
-        """The |z| that any of `tests` right averages exceeds with at most this probability."""
-        return float(-stdtrit(len(self.slices) - 1, false_alarms / (2 * tests)))
+    def family(self, *parts: Array) -> Family:
+        return Family.of(self.dof, *parts)
 
-    def means(self, average: Callable[[slice], Array], expected: Array | float = 0.0) -> Scores:
-        """`average` gives the statistics' means over one batch."""
+    def means(self, average: Average, expected: Array | float = 0.0) -> Scores:
         total = squares = np.zeros(1)
         for rows in self.slices:
             difference = average(rows) - expected
             weighted = (rows.stop - rows.start) * difference
             total, squares = total + weighted, squares + weighted * difference
         n = self.slices[-1].stop
-        variance = np.maximum(squares / n - (total / n) ** 2, 0) / (len(self.slices) - 1)
-        return Scores(total / n, np.maximum(np.sqrt(variance), 1e-12))
+        variance = np.maximum(squares / n - (total / n) ** 2, 0) / self.dof
+        return Scores(total / n, np.sqrt(variance * short_batch_factor(self.dof, self.ess)))
 
     # Positive statistics are skewed: a run that by chance saw few large values has both a low
     # average and a low error estimate. So these two widen the error to what is expected.
 
-    def squares(self, average: Callable[[slice], Array]) -> Scores:
-        """Statistics that are expected to be 1, and whose sd is proportional to their mean."""
-        scores = self.means(average, 1.0)
-        return Scores(scores.difference, scores.error / np.clip(1 + scores.difference, 1e-12, 1))
+    def positive(self, average: Average, expected: float) -> Scores:
+        """Statistics, such as squares, whose sd is proportional to their mean."""
+        scores = self.means(average)
+        seen = np.clip(scores.difference / expected, 1e-300, 1)
+        return Scores(scores.difference - expected, scores.error / seen)
 
-    def probabilities(self, average: Callable[[slice], Array], expected: Array | float) -> Scores:
-        scores = self.means(average, expected)
-        seen = np.clip(1 + scores.difference / expected, 0, 1)
-        error = scores.error / np.sqrt(np.maximum(seen, 1e-6))
-        return Scores(scores.difference, np.where(seen > 1e-6, error, np.sqrt(expected / self.ess)))
+    def shares(self, average: Average, expected: float) -> Scores:
+        """The shares of the draws that fall in some rarely visited regions."""
+        scores = self.means(average)
+        seen = np.clip(scores.difference / expected, 1e-300, 1)
+        binomial = np.sqrt(expected * (1 - expected) / self.ess)
+        return Scores(
+            scores.difference - expected, np.maximum(scores.error / np.sqrt(seen), binomial)
+        )

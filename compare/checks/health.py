@@ -6,23 +6,30 @@ from dataclasses import dataclass
 import numpy as np
 
 from analytic.spec.validation import Array
+from compare.checks.advice import YOUR_SAMPLER, Advice
 from compare.checks.finding import Finding
 
 with warnings.catch_warnings():  # ArviZ 0.23 announces its successor on import
     warnings.filterwarnings("ignore", r"\s*ArviZ is undergoing", FutureWarning)
     import arviz as az
 
-MIN_ESS = 400  # the thresholds of Vehtari et al. (2021)
+# Vehtari et al. (2021) propose these two limits for rank-normalised draws. Here they apply to the
+# plain split R-hat and effective size of each variable and of its centred square, since means and
+# variances are what the checks average.
+MIN_ESS = 400
 MAX_RHAT = 1.01
 MIN_DRAWS = 20  # in each chain, to estimate either
 
 
 @dataclass(frozen=True, eq=False)
 class Health:
-    ess: Array  # for each weight: the smaller of its own and its centred square's
+    """The usual diagnostics, for each weight and then each scale."""
+
+    ess: Array  # the smaller of the variable's own and its centred square's
     rhat: Array  # likewise the larger; nan where there is none
     problems: tuple[str, ...]  # each says what to do next
     detail: str
+    summary: str  # the first problem, without its remedy
 
     @property
     def min_ess(self) -> float:
@@ -34,43 +41,55 @@ class Health:
 
 
 def chain_health(
-    w: Array, beta: Array | None = None, divergences: int = 0, is_chain: bool = True
+    values: Array, divergences: int = 0, is_chain: bool = True, advice: Advice = YOUR_SAMPLER
 ) -> Health:
-    """Diagnose w, shape (chain, draw, M). Draws that are not a chain get no R-hat."""
-    _, draws, M = w.shape
-    series = [*np.moveaxis(w, 2, 0), *([] if beta is None else [np.log(beta)])]
+    """Diagnose draws of shape (chain, draw, variables). Draws that are no chain get no R-hat."""
+    _, draws, variables = values.shape
     # ArviZ gives constant draws a full effective size, and copies of a chain a perfect R-hat.
     broken = None
     if draws < MIN_DRAWS:
-        broken = f"Chains of {draws} draws are too short to judge. Draw a few thousand (--draws)."
-    elif (np.ptp(w, axis=1) == 0).any() or (beta is not None and (np.ptp(beta, axis=1) == 0).any()):
+        broken = (
+            f"Chains of {draws} draws are too short to judge. Draw a few thousand{advice.option}."
+        )
+    elif (np.ptp(values, axis=1) == 0).any():
         broken = "A chain is stuck: its draws are constant. Check the sampler's start and step."
-    elif _has_copies(w):
-        broken = "The chains are copies of one another. Give each chain a seed of its own."
+    elif _has_copies(values):
+        broken = (
+            "The chains are copies of one another. Give each chain a seed of its own, and check "
+            "that the axes run (chain, draw, weight)."
+        )
     if broken:
-        return Health(np.zeros(M), np.full(M, np.nan), (broken,), "too broken to diagnose")
+        unknown = np.full(variables, np.nan)
+        return Health(np.zeros(variables), unknown, (broken,), "too broken to diagnose", broken)
 
-    ess, rhat = np.array([_diagnose(values, is_chain) for values in series]).T
-    problems = []
+    ess, rhat = np.array([_diagnose(values[..., j], is_chain) for j in range(variables)]).T
+    return judge_health(ess, rhat, divergences, is_chain, advice)
+
+
+def judge_health(
+    ess: Array, rhat: Array, divergences: int, is_chain: bool, advice: Advice = YOUR_SAMPLER
+) -> Health:
+    """Hold the diagnostics against their limits."""
+    remedies = {}
     if is_chain and not rhat.max() <= MAX_RHAT:
-        problems.append(
-            f"The chains have not mixed: R-hat is {rhat.max():.3f}, above {MAX_RHAT}. "
-            "Run them for longer (--draws), or use NUTS on the rotated form (--form rotated)."
-        )
+        problem = f"The chains have not mixed: R-hat is {rhat.max():.3f}, above {MAX_RHAT}."
+        remedies[problem] = f"Run them for longer{advice.option}, or {advice.remedy}."
     if not ess.min() >= MIN_ESS:
-        problems.append(
-            f"There are only {ess.min():,.0f} effective draws, and a verdict takes {MIN_ESS}. "
-            f"Draw at least {np.ceil(2 * MIN_ESS / max(ess.min(), 1)):.0f} times as many (--draws)."
-        )
+        problem = f"There are only {ess.min():,.0f} effective draws, and a verdict takes {MIN_ESS}."
+        times = np.ceil(2 * MIN_ESS / max(ess.min(), 1))
+        remedies[problem] = f"Draw at least {times:.0f} times as many{advice.option}."
     if divergences:
-        problems.append(
-            f"{divergences:,} transitions diverged, so part of the posterior may be unexplored. "
-            "Use the rotated form (--form rotated), or shorter steps in your own sampler."
+        problem = (
+            f"{divergences:,} transitions diverged, so part of the posterior may be unexplored."
         )
+        remedies[problem] = f"To mend that, {advice.remedy}."
+
     detail = f"at least {ess.min():,.0f} effective draws"
     detail += f"; R-hat at most {rhat.max():.3f}" if is_chain else "; not a chain, so no R-hat"
-    detail += f"; {divergences:,} divergences" if divergences else ""
-    return Health(ess[:M], rhat[:M], tuple(problems), detail)
+    if divergences:
+        detail += f"; {divergences:,} divergences"
+    problems = tuple(f"{problem} {remedy}" for problem, remedy in remedies.items())
+    return Health(ess, rhat, problems, detail, next(iter(remedies), ""))
 
 
 def _diagnose(values: Array, is_chain: bool) -> tuple[float, float]:
@@ -85,17 +104,22 @@ def _diagnose(values: Array, is_chain: bool) -> tuple[float, float]:
         return ess, max(float(az.rhat(series, method="split")) for series in both)
 
 
-def _has_copies(w: Array) -> bool:
-    """Whether stretches of draws recur exactly, or two chains move in step."""
-    chains, draws, M = w.shape
-    fingerprint = w[..., 0] + np.pi * w[..., M // 2] + np.e * w[..., -1]
+def _has_copies(values: Array) -> bool:
+    """Whether stretches of draws recur exactly, forwards or backwards, or chains move in step."""
+    chains, draws, variables = values.shape
+    scaled = [values[..., j] / values[..., j].std() for j in (0, variables // 2, -1)]
+    fingerprint = scaled[0] + np.pi * scaled[1] + np.e * scaled[2]
     moves = fingerprint.ravel()[np.append(True, np.diff(fingerprint.ravel()) != 0)]
-    if len(np.unique(moves)) < 0.95 * len(moves):  # which rounded draws can also cause
-        stretches = np.column_stack([moves[:-2], moves[1:-1], moves[2:]])
-        if len(np.unique(stretches, axis=0)) < 0.95 * len(stretches):
+    if len(np.unique(moves)) < 0.95 * len(moves) and len(moves) > 40:
+        # Coarsely rounded draws repeat too, but not for 32 moves on end.
+        stretches = np.lib.stride_tricks.sliding_window_view(moves[:200_000], 32)
+        weights = np.cos(np.arange(32.0))
+        either_way = np.minimum((stretches * weights).sum(1), (stretches[:, ::-1] * weights).sum(1))
+        if len(np.unique(either_way)) < 0.95 * len(either_way):
             return True
     if chains == 1:
         return False
-    with np.errstate(all="ignore"):
-        in_step = np.triu(np.corrcoef(np.diff(fingerprint, axis=1)), 1)
-    return bool((in_step > max(0.5, 7 / np.sqrt(draws))).any())
+    # By the signs of late steps, so that a burn-in that all chains share does not count.
+    steps = np.sign(np.diff(fingerprint[:, draws // 2 :], axis=1))
+    in_step = np.triu(steps @ steps.T / steps.shape[1], 1)
+    return bool((in_step > max(0.35, 7 / np.sqrt(steps.shape[1]))).any())

@@ -21,7 +21,7 @@ def add_options(command: ArgumentParser) -> None:
         help="nuts (default) runs through nutpie; pymc is PyMC's own NUTS",
     )
     add("--form", choices=("auto", "textbook", "rotated"), help="of the PyMC model (auto)")
-    add("--claim", type=Path, metavar="FILE", help="your m_N and S_N, as JSON or npz")
+    add("--claim", type=Path, metavar="FILE", help="your m_N, S_N and more, as JSON or npz")
     add(
         "--trace",
         type=Path,
@@ -30,7 +30,15 @@ def add_options(command: ArgumentParser) -> None:
         metavar="FILE",
         help="your draws: ArviZ NetCDF, CmdStan CSV or npy",
     )
-    add("--var", metavar="NAME", help="the weights' name in the trace (w)")
+    add(
+        "--var",
+        action="append",
+        metavar="NAME",
+        help="the weights' name in the trace; repeat it to join several",
+    )
+    add(
+        "--noise", metavar="NAME=KIND", help="the noise in the trace: its sd, variance or precision"
+    )
 
 
 def execute(options: Namespace) -> str | None:
@@ -39,27 +47,40 @@ def execute(options: Namespace) -> str | None:
     from compare.cli.publish import publish
     from compare.cli.setting import SAMPLING_OPTIONS, given, load_setting
     from compare.inputs.claims import read_claim
-    from compare.inputs.traces import read_trace
+    from compare.inputs.variables import read_variables
     from compare.report.pages.comparison import comparison_page
-    from compare.report.records import comparison_record
+    from compare.report.records import claim_record, comparison_record
     from mcmc.budget import CHAINS, DRAWS, check_budget
 
     if options.trace and (unused := given(options, SAMPLING_OPTIONS)):
         raise InputError(f"--trace brings its own draws, so --{next(iter(unused))} has no effect")
-    if options.var and not options.trace:
-        raise InputError("--var names a variable of a trace, but no --trace is given")
     setting = load_setting(options)
+    if not options.trace and (unused := given(options, ("var", "noise"))):
+        raise InputError(
+            f"--{next(iter(unused))} names a variable of a trace, but no --trace is given"
+        )
     model, data, sampling = setting.model, setting.data, given(options, SAMPLING_OPTIONS)
     M = model.basis.size
     check_budget(sampling.get("chains", CHAINS), sampling.get("draws", DRAWS), M)
     model.data(data.x, data.t)
     claim = options.claim and read_claim(options.claim, M)
-    trace = options.trace and read_trace(options.trace, M, options.var)
+    trace = options.trace and read_variables(options.trace)
+    noise = options.noise and options.noise.rpartition("=")[::2]
 
     from compare.studies.full_run import run  # bad input is refused before PyMC loads
 
-    result = run(model, data.x, data.t, claim, trace, setting.seed, cover=setting.cover, **sampling)
-    assert result.fit
+    result = run(
+        model,
+        data.x,
+        data.t,
+        claim,
+        trace,
+        setting.seed,
+        var=options.var,
+        noise=noise,
+        cover=setting.cover,
+        **sampling,
+    )
     page = comparison_page(result, data.labels, setting.about)
-    files = fit_files(result.fit, setting, comparison_record(result))
+    files = fit_files(result.fit, setting, comparison_record(result) | claim_record(result.claim))
     return publish(options, page, "report.html", files)

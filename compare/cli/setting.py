@@ -25,7 +25,7 @@ MODEL_OPTIONS = ("basis", "count", "width", "bias", "alpha", "beta")
 SPELLING_OPTIONS = tuple(field.name for field in fields(Spelling))
 DATA_OPTIONS = ("file", "x", "y", "points", *SPELLING_OPTIONS)
 SAMPLING_OPTIONS = ("sampler", "draws", "chains", "form")
-OTHER_INPUTS = ("predict", "claim", "trace", "var")
+OTHER_INPUTS = ("predict", "claim", "trace", "var", "noise")
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +122,7 @@ def _repeat(options: Namespace, stored: dict[str, Any]) -> None:
         names += DATA_OPTIONS + OTHER_INPUTS
     # Draws come from a trace or from a sampler, and what is asked for now decides which.
     unwanted: tuple[str, ...] = SAMPLING_OPTIONS if getattr(options, "trace", None) else ()
-    unwanted += ("trace", "var") if given(options, SAMPLING_OPTIONS) else ()
+    unwanted += ("trace", "var", "noise") if given(options, SAMPLING_OPTIONS) else ()
     names = tuple(name for name in names if name not in unwanted)
     # Through the parser, so that a file edited by hand meets the same checks as typed options.
     words = ["run"]

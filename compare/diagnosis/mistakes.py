@@ -66,8 +66,7 @@ class Problem:
     @property
     def Phi_t(self) -> Array:
         """Phi^T t."""
-        T = self.exact.data.T
-        return T[:, :-1].T @ T[:, -1]
+        return self.exact.data.Phi.T @ self.exact.data.t
 
     def with_alpha(self, alpha: float, **changes: Any) -> Moments:
         return self.solve(S_0=np.eye(len(self.S_0)) / alpha, **changes)
@@ -92,10 +91,10 @@ class FactorMistake:
 
 
 def _without_prior(p: Problem) -> list[Moments]:
-    R, t = p.exact.data.T[:-1, :-1], p.exact.data.T[:-1, -1]
+    R, t = p.exact.data.Phi, p.exact.data.t
     if p.exact.data.N < len(R):
         raise NotApplicable("without a prior it needs as many points as weights")
-    return [(inv(R) @ t, inv(R) @ inv(R).T * p.exact.noise_variance / p.exact.spread)]
+    return [(inv(R) @ t, inv(R) @ inv(R).T * p.exact.noise_variance / p.exact.distribution.spread)]
 
 
 def _without_two(p: Problem) -> list[Moments]:
@@ -117,6 +116,11 @@ def _transposed_factor(p: Problem) -> list[Moments]:
 
 def _alpha_everywhere(p: Problem) -> list[Moments]:
     return p.carried(inv(p.precision + p.alpha * (1 - np.eye(len(p.S_0)))))[::-1]
+
+
+def _covariance_for_S(p: Problem) -> list[Moments]:
+    # With known noise both equal S_N, and so explain nothing.
+    return [(p.m_N, p.exact.cov), (p.m_N, p.exact.distribution.spread * p.S_N)]
 
 
 MISTAKES: dict[str, Mistake | FactorMistake] = {
@@ -183,6 +187,11 @@ MISTAKES: dict[str, Mistake | FactorMistake] = {
     "two-missing-from-exponent": Mistake(
         "the 2 is missing from the Gaussian basis's exponent. Use exp(-(x - mu)^2 / (2 s^2)).",
         _without_two,
+    ),
+    "covariance-for-S_N": Mistake(
+        "the covariance of w (or its Student-t scale) is given for S_N. With unknown noise, S_N "
+        "is the matrix in N(m_N, S_N / beta), and the covariance is b_N / (a_N - 1) times that.",
+        _covariance_for_S,
     ),
     "covariance-factor": FactorMistake(
         "S_N is off by a constant factor: {factor} times the right one. Remove that factor.",

@@ -1,4 +1,4 @@
-"""A user's own m_N and S_N."""
+"""The numbers that a user claims: m_N and S_N, and whatever else they have worked out."""
 
 import json
 from collections.abc import Mapping
@@ -7,32 +7,76 @@ from typing import Any
 
 import numpy as np
 
-from analytic.spec.validation import InputError, numbers, vector
-from compare.checks.digits import Moments
+from analytic.spec.validation import Array, InputError, numbers, scalar, vector
 from compare.inputs.files import reading
 
+Claim = dict[str, Array]  # by the names in KEYS; any of them may be absent
 
-def as_claim(claim: Any, size: int) -> Moments:
-    """A pair (m_N, S_N), or a mapping with those keys. S_N's validity is for the checks."""
-    if isinstance(claim, Mapping):
-        keys = {str(key).strip().lower(): key for key in claim}
-        if not {"m_n", "s_n"} <= keys.keys():
-            raise InputError(f"a claim needs m_N and S_N, but this has {list(claim)[:20]}")
-        claim = claim[keys["m_n"]], claim[keys["s_n"]]
-    if not isinstance(claim, tuple | list) or len(claim) != 2:
-        raise InputError(f"expected a pair (m_N, S_N), not {type(claim).__name__}")
-    if size > 1 and [np.asarray(part, dtype=object).size for part in claim] == [size**2, size]:
+SCALARS = ("a_N", "b_N", "log_evidence")
+PREDICTIONS = ("mean", "variance", "sd")  # of a new observation at each x
+KEYS = ("m_N", "S_N", *SCALARS, "x", *PREDICTIONS)
+
+
+def as_claim(claim: Any, size: int) -> Claim:
+    """From a pair (m_N, S_N), or a mapping with any of KEYS, in any letter case.
+
+    Only shapes are checked here: a negative variance is a finding, not bad input.
+    """
+    given = _by_key(claim)
+    if size > 1 and [np.size(numbers(key, given.get(key, 0))) for key in KEYS[:2]] == [
+        size**2,
+        size,
+    ]:
         raise InputError("by their shapes, m_N and S_N are swapped: m_N comes first")
-    m_N, S_N = vector("m_N", claim[0]), np.atleast_2d(numbers("S_N", claim[1]))
-    if m_N.shape != (size,) or S_N.shape != (size, size):
+
+    values: Claim = {}
+    for key, value in given.items():
+        if key in SCALARS:
+            values[key] = np.array([scalar(key, value)])
+        elif key == "S_N":
+            values[key] = np.atleast_2d(numbers(key, value))
+        elif key == "x":
+            values[key] = np.atleast_1d(numbers(key, value))
+        else:
+            values[key] = vector(key, value)
+
+    for key, shape in (("m_N", (size,)), ("S_N", (size, size))):
+        if key in values and values[key].shape != shape:
+            raise InputError(f"expected {key} of shape {shape}, but got {np.shape(given[key])}")
+    predicted = [key for key in PREDICTIONS if key in values]
+    if predicted and "x" not in values:
         raise InputError(
-            f"expected m_N of shape ({size},) and S_N of shape ({size}, {size}), "
-            f"but got shapes {np.shape(claim[0])} and {np.shape(claim[1])}"
+            f"a claim's {predicted[0]!r} is a prediction, and needs the points 'x' beside it. "
+            "The weights' mean and covariance are 'm_N' and 'S_N'"
         )
-    return m_N, S_N
+    if "x" in values and not (predicted and values["x"].size):
+        raise InputError("a claim's 'x' needs points, and the 'mean', 'variance' or 'sd' at them")
+    return values
 
 
-def read_claim(path: str | Path, size: int) -> Moments:
+def _by_key(claim: Any) -> dict[str, Any]:
+    if isinstance(claim, tuple | list) and len(claim) == 2:
+        return {"m_N": claim[0], "S_N": claim[1]}
+    if not isinstance(claim, Mapping):
+        raise InputError(f"expected a pair (m_N, S_N), or a dict, not {type(claim).__name__}")
+    known = {key.lower(): key for key in KEYS}
+    given = {}
+    for written, value in claim.items():
+        key = known.get(str(written).strip().lower())
+        if key is None:
+            raise InputError(
+                f"the claim has the unknown key {written!r}; the keys are {', '.join(KEYS)}"
+            )
+        if key in given:
+            raise InputError(f"the claim gives {key} twice")
+        if value is not None:  # as `Posterior.a_N` is, for known noise
+            given[key] = value
+    if not given:
+        raise InputError(f"the claim is empty; its keys may be {', '.join(KEYS)}")
+    return given
+
+
+def read_claim(path: str | Path, size: int) -> Claim:
     """From JSON or npz. A `result.json` gives its exact answer."""
     path = Path(path)
     if path.suffix.lower() == ".npz":
@@ -40,4 +84,7 @@ def read_claim(path: str | Path, size: int) -> Moments:
             return as_claim(arrays, size)
     with reading(path, "JSON"):
         stored = json.loads(path.read_bytes())
-        return as_claim(stored.get("exact", stored) if isinstance(stored, dict) else stored, size)
+        if isinstance(stored, dict) and {"format", "exact"} <= stored.keys():
+            stored = stored["exact"]
+            stored.pop("cov", None)  # it only restates S_N, a_N and b_N
+        return as_claim(stored, size)

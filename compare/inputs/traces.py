@@ -1,143 +1,195 @@
-"""Anyone's draws: arrays, PyMC's results, ArviZ NetCDF, CmdStan CSV and npy. Never a pickle."""
+"""Which of a trace's variables are the weights, and which is the noise. Names decide."""
 
-import io
-import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from analytic.spec.validation import Array, InputError, numbers
-from compare.inputs.files import reading
-from mcmc.budget import MAX_CHAINS, check_budget
+from analytic.spec.validation import Array, InputError
+from compare.checks.advice import YOUR_SAMPLER, Advice
+from compare.inputs.variables import UNNAMED, Variables, as_variables, read_variables
+from mcmc.budget import check_budget
+
+Names = str | Sequence[str] | None
+Noise = tuple[str, str] | None
+
+POWERS = {"sd": -2, "variance": -1, "precision": 1}  # that turn each kind into beta
+NOISE_NAMES = {
+    "sd": ("sigma", "\u03c3", "sd", "noise_sd", "noise_std", "sigma_y", "sigma_obs", "y_sigma"),
+    "variance": (
+        "sigma2",
+        "sigma_2",
+        "sigma_sq",
+        "sigmasq",
+        "\u03c32",
+        "noise_var",
+        "noise_variance",
+    ),
+    "precision": ("precision", "noise_precision"),
+}
+KINDS = {name: kind for kind, names in NOISE_NAMES.items() for name in names}
+INTERCEPTS = ("alpha", "\u03b1", "a", "intercept", "b0", "beta0", "beta_0")
+ASK = "Say which with --noise NAME=KIND, where KIND is sd, variance or precision"
 
 
 @dataclass(frozen=True, eq=False)
 class Trace:
-    w: Array  # (chain, draw, M)
-    beta: Array | None = None  # (chain, draw): a scalar variable of that name, if there is one
+    """Draws, ready for the checks.
+
+    Attributes:
+        w: the weights, shape (chain, draw, M).
+        scales: the variables that go with them, such as beta: shape (chain, draw, K).
+        divergences: the number of divergent transitions.
+        is_chain: False for independent draws, which get no R-hat.
+        reading: how the variables were read, in words.
+        unread: the names of the variables that were left out.
+        problems: any reasons not to trust the draws, beyond the usual diagnostics.
+        advice: what can be done about unhealthy chains.
+    """
+
+    w: Array
+    scales: Array = field(default_factory=lambda: np.empty(0))
     divergences: int = 0
     is_chain: bool = True
+    reading: str = ""
+    unread: tuple[str, ...] = ()
+    problems: tuple[str, ...] = ()
+    advice: Advice = YOUR_SAMPLER
 
+    @cached_property
+    def values(self) -> Array:
+        """Weights, then scales: shape (chain, draw, M + K)."""
+        if not self.scales.size:
+            return self.w
+        return np.dstack([self.w, self.scales])
 
-def as_trace(source: Any, size: int | None = None, var: str | None = None) -> Trace:
-    """From an array (chain, draw, M), a result of `mcmc.sample` or `pm.sample`, or paths."""
-    if isinstance(source, str | Path):
-        return read_trace([source], size, var)
-    if isinstance(source, list | tuple) and source and isinstance(source[0], str | Path):
-        return read_trace(source, size, var)
-    if hasattr(source, "is_chain"):  # a Trace, or the Draws of `mcmc.sample`
-        return Trace(_weights(source.w, size), source.beta, source.divergences, source.is_chain)
-    if hasattr(source, "posterior"):
-        return _from_groups(source.posterior, getattr(source, "sample_stats", {}), size, var)
-    if hasattr(source, "data_vars"):
-        return _from_groups(source, {}, size, var)
-    return Trace(_weights(_chain_first(source), size))
+    @property
+    def beta(self) -> Array | None:
+        """The noise precision, shape (chain, draw), if it was sampled."""
+        return self.values[..., -1] if self.scales.size else None
 
 
 def read_trace(
-    paths: Sequence[str | Path], size: int | None = None, var: str | None = None
+    paths: Sequence[str | Path], size: int | None = None, var: Names = None, noise: Noise = None
 ) -> Trace:
-    """The chains of all the files, together."""
-    traces = []
-    for path in map(Path, paths):
-        kinds = {".nc": "ArviZ NetCDF", ".csv": "CmdStan CSV", ".npy": "npy"}
-        suffix = {".netcdf": ".nc", ".nc4": ".nc"}.get(path.suffix.lower(), path.suffix.lower())
-        with reading(path, kinds.get(suffix, "a trace")):
-            if suffix == ".nc":
-                traces.append(_read_netcdf(path, size, var))
-            elif suffix == ".csv":
-                traces.append(_read_cmdstan(path, size, var))
-            elif suffix == ".npy":
-                w = np.lib.format.open_memmap(path, mode="r")  # the shape is checked before reading
-                traces.append(Trace(_weights(w[None] if w.ndim == 2 and paths[1:] else w, size)))
-            else:
-                raise InputError("expected ArviZ NetCDF (.nc), CmdStan CSV (.csv) or .npy")
-            if traces[-1].w.shape[1:] != traces[0].w.shape[1:]:
-                raise InputError(
-                    f"expected (draw, weight) = {traces[0].w.shape[1:]} as in {paths[0]}, "
-                    f"but it has {traces[-1].w.shape[1:]}"
-                )
-            check_budget(sum(len(trace.w) for trace in traces), *traces[0].w.shape[1:])
-    betas = [trace.beta for trace in traces if trace.beta is not None]
-    return Trace(
-        np.concatenate([trace.w for trace in traces]),
-        np.concatenate(betas) if len(betas) == len(traces) else None,
-        sum(trace.divergences for trace in traces),
+    """Read the chains of all the files, together.
+
+    Args:
+        paths: ArviZ NetCDF (.nc), CmdStan CSV, or .npy files of shape (chain, draw, M).
+        size: M, which helps to find the weights.
+        var: the name of the weights, or several names to be joined in this order.
+        noise: the noise's name and kind, as in ("sigma", "sd"), if its name does not say.
+
+    Raises:
+        InputError: if a file cannot be read, or the names leave a doubt.
+    """
+    return as_trace(read_variables(paths), size, var, noise)
+
+
+def as_trace(
+    source: Any, size: int | None = None, var: Names = None, noise: Noise = None, noisy: bool = True
+) -> Trace:
+    """As `read_trace`, from anything that `as_variables` takes. `noisy`: is the noise wanted?"""
+    variables = as_variables(source)
+    names = _weight_names(
+        variables, size, [var] if isinstance(var, str) else list(var or ()), noise
     )
+    w = _weights(variables, names, size)
+    others = [name for name in variables.shapes if name not in names]
+    reading = f"Read as the weights: {', then '.join(names)}."
+    if noise and not noisy:
+        raise InputError(f"there is no unknown noise in this model to check {noise[0]!r} against")
+
+    found = _find_noise(variables, others) if noisy and noise is None else noise
+    beta = np.empty(0)
+    if found:
+        beta = _precision(variables, others, found)
+        reading += f" As the noise {found[1]}: {found[0]}."
+        others.remove(found[0])
+    if list(variables.shapes) == [UNNAMED]:
+        reading = ""
+    return Trace(w, beta, variables.divergences, reading=reading, unread=tuple(others))
 
 
-def _chain_first(values: Any) -> Any:
-    named = {"chain", "draw"} <= set(getattr(values, "dims", ()))
-    return values.transpose("chain", "draw", ...) if named else values
-
-
-def _weights(values: Any, size: int | None) -> Array:
-    shape = values.shape if hasattr(values, "shape") else numbers("the trace", values).shape
-    expected = f"expected a trace of shape (chain, draw, {size or 'M'}), but it has shape {shape}"
-    if len(shape) != 3 or shape[2] != (size or shape[2]) or 0 in shape:
-        raise InputError(
-            expected + ("; one chain needs a first axis of length 1" if len(shape) == 2 else "")
-        )
-    if shape[0] > MAX_CHAINS:
-        raise InputError(
-            f"{expected}: over the limit of {MAX_CHAINS} chains. Are the axes swapped?"
-        )
-    check_budget(*shape)
-    return numbers("the trace", values)
-
-
-def _choose(sizes: Mapping[str, int], size: int | None, var: str | None) -> str:
+def _weight_names(
+    variables: Variables, size: int | None, var: list[str], noise: Noise
+) -> list[str]:
+    if len(set(var)) < len(var):
+        raise InputError("--var names the same variable twice")
+    if var or "w" in variables.sizes:
+        return var or ["w"]
+    sizes = {
+        name: count
+        for name, count in variables.sizes.items()
+        if not (count == 1 and name.lower() in KINDS) and name != (noise or [None])[0]
+    }
     fitting = [name for name in sizes if sizes[name] == size]
-    name = var or ("w" if "w" in sizes or len(fitting) != 1 else fitting[0])
-    if name not in sizes:
+    if len(fitting) == 1:
+        return fitting
+    if len(sizes) == 1 and size is None:
+        return list(sizes)
+    # As in alpha + beta * x. Every basis has its constant first.
+    intercepts = [name for name in sizes if name.lower() in INTERCEPTS and sizes[name] == 1]
+    slopes = [name for name in sizes if name not in intercepts]
+    if len(intercepts) == len(slopes) == 1 and size in (None, sum(sizes.values())):
+        return intercepts + slopes
+    listing = ", ".join(f"{name} ({count})" for name, count in list(variables.sizes.items())[:40])
+    raise InputError(
+        f"there is no variable 'w', and the names do not say which are the {size or ''} weights. "
+        f"Name them in order, with --var for each, from: {listing}"
+    )
+
+
+def _weights(variables: Variables, names: list[str], size: int | None) -> Array:
+    expected = f"expected a trace of shape (chain, draw, {size or 'M'})"
+    for name in set(names) & variables.shapes.keys():
+        shape = variables.whole_shape(name)
+        if len(shape) == 2 and len(variables.shapes) == 1 and size != 1 and name == UNNAMED:
+            raise InputError(
+                f"{expected}, but it has shape {shape}; one chain needs a first axis of length 1"
+            )
+        if 0 in shape or (shape[0] > 64 and shape[0] > 20 * shape[1]):
+            raise InputError(f"{expected}, but {name!r} has shape {shape}. Are the axes swapped?")
+    w = np.dstack([variables.values(name) for name in names])
+    if w.shape[2] != (size or w.shape[2]):
+        raise InputError(f"{expected}, but {', '.join(names)} has shape {w.shape}")
+    check_budget(*w.shape)
+    return w
+
+
+def _find_noise(variables: Variables, others: list[str]) -> Noise:
+    scalars = [name for name in others if variables.sizes[name] == 1]
+    found = [(name, KINDS[name.lower()]) for name in scalars if name.lower() in KINDS]
+    if "beta" in scalars:  # the book's precision, but most people's slope
+        if not found and (len(scalars) > 1 or variables.values("beta").min() <= 0):
+            raise InputError(
+                f"the trace's 'beta' may be a slope, and its scalars are {scalars}. Is one the "
+                f"noise? {ASK}"
+            )
+        found.append(("beta", "precision"))
+    # A variable and its square or its inverse are one and the same.
+    with np.errstate(all="ignore"):
+        betas = [variables.values(name) ** POWERS[kind] for name, kind in found]
+    if not all(np.allclose(beta, betas[0], rtol=1e-3, atol=0) for beta in betas[1:]):
+        raise InputError(f"the noise could be {' or '.join(name for name, _ in found)}. {ASK}")
+    return next(iter(found), None)
+
+
+def _precision(variables: Variables, others: list[str], noise: tuple[str, str]) -> Array:
+    if isinstance(noise, str) or len(noise) != 2 or noise[1] not in POWERS:
+        raise InputError(f"noise must be a name and a kind ({', '.join(POWERS)}), not {noise!r}")
+    name, kind = noise
+    if name not in others or variables.sizes[name] != 1:
         raise InputError(
-            f"there is no variable {name!r}: choose with --var from {list(sizes)[:40]}"
+            f"the noise must be a scalar that is no weight, and {name!r} is not; the others are "
+            f"{others[:40]}"
         )
-    return name
-
-
-def _from_groups(posterior: Any, stats: Any, size: int | None, var: str | None) -> Trace:
-    variables = {str(name): _chain_first(value) for name, value in posterior.data_vars.items()}
-    name = _choose({k: int(np.prod(v.shape[2:])) for k, v in variables.items()}, size, var)
-    w = variables.pop(name)
-    w = _weights(w.expand_dims("_weight", axis=2) if w.ndim == 2 else w, size)
-    beta = variables.get("beta")
-    return Trace(
-        w,
-        numbers("beta", beta) if beta is not None and beta.ndim == 2 else None,
-        int(stats["diverging"].sum()) if "diverging" in stats else 0,
-    )
-
-
-def _read_netcdf(path: Path, size: int | None, var: str | None) -> Trace:
-    import xarray
-
-    with xarray.open_datatree(path, engine="h5netcdf") as tree:
-        if "posterior" not in tree.children and not tree.data_vars:
-            raise InputError(f"expected a posterior group, but it has {list(tree.children)}")
-        return as_trace(tree, size, var)
-
-
-def _read_cmdstan(path: Path, size: int | None, var: str | None) -> Trace:
-    import pandas as pd
-
-    # With save_warmup, the draws above this comment are tuning.
-    tuning, _, kept = path.read_bytes().rpartition(b"# Adaptation terminated")
-    names = pd.read_csv(io.BytesIO(tuning or kept), comment="#", nrows=0).columns
-    columns: dict[str, list[str]] = {}
-    for column in names:
-        columns.setdefault(re.split(r"[.\[]", column)[0], []).append(column)
-    name = _choose({k: len(v) for k, v in columns.items() if not k.endswith("__")}, size, var)
-    body = io.BytesIO(b"#" + kept if tuning else kept)
-    table = pd.read_csv(body, comment="#", header=None if tuning else 0)
-    if len(table.columns) != len(names) or not isinstance(table.index, pd.RangeIndex):
-        raise InputError(f"its rows do not have the {len(names)} fields that its header names")
-    table.columns = names
-    return Trace(
-        _weights(table[columns[name]].to_numpy()[None], size),
-        numbers("beta", table["beta"])[None] if name != "beta" and "beta" in table else None,
-        int(table["divergent__"].sum()) if "divergent__" in table else 0,
-    )
+    values = variables.values(name)
+    if values.min() <= 0:
+        raise InputError(
+            f"the trace's {name!r} is read as the noise {kind}, but is not always positive"
+        )
+    return values ** POWERS[kind]

@@ -10,21 +10,15 @@ import numpy as np
 
 from analytic import GaussianBasis, InputError, KnownNoise, LinearBasis, Model, fit
 from analytic.spec.validation import Array
-from compare.checks.digits import digits_kept, distance, rounded_to
 from compare.checks.finding import Finding, Verdict
 from compare.checks.result import Result
+from compare.diagnosis.claims import examine, where_wrong
+from compare.diagnosis.direction import NONE_FITS
 from compare.diagnosis.mistakes import Problem
-from compare.diagnosis.suspects import NONE_FITS, Suspect, suspects_for_claim
+from compare.diagnosis.suspects import Suspect
 from compare.inputs.claims import as_claim
 from compare.marking.code import TooSlow, time_limit
-from compare.studies.judging import (
-    EIGHT_DIGITS,
-    EPS,
-    FEWEST_DIGITS,
-    density_of,
-    inversion_error,
-    where_wrong,
-)
+from compare.studies.judging import density_of
 
 Solution = Callable[[Array, Array, float, float], Any]
 
@@ -135,7 +129,8 @@ def _mark(function: Solution, exercise: Exercise) -> Mark:
     except (Exception, SystemExit) as fault:
         return Mark(exercise, "failed", detail=f"it raised {type(fault).__name__}: {fault}"[:300])
     try:
-        claim = as_claim(answer, M)
+        given = as_claim(answer, M)
+        claim = given["m_N"], given["S_N"]
     except Exception as fault:  # turning the user's object into an array runs their code too
         return Mark(exercise, "failed", detail=f"{fault}."[:300])
 
@@ -144,12 +139,7 @@ def _mark(function: Solution, exercise: Exercise) -> Mark:
     # The reference counts only because PyMC's density confirms it, here and now.
     if not (density := density_of(exact, Phi, t)).passed:
         raise RuntimeError(f"the reference answer fails the density check: {density.detail}")
-    error = distance(claim, (exact.m_N, exact.S_N))
-    # Woodbury's form is right too, but subtracts from the prior what the data have removed.
-    cancellation = 10 * EPS * (np.linalg.norm(exact.R, 2) ** 2 / exercise.alpha) ** 2
-    suspects = suspects_for_claim(claim, Problem(exact, Phi, t)) if error > EIGHT_DIGITS else []
-    allowed = max(inversion_error(exact, claim), min(cancellation, 1e-4))
-    rounded = (rounded_to(claim, (exact.m_N, exact.S_N), allowed) or 0) >= FEWEST_DIGITS
-    if not suspects and (error <= allowed or rounded):
-        return Mark(exercise, "right", digits_kept(error))
-    return Mark(exercise, "wrong", digits_kept(error), where_wrong(claim, exact), suspects)
+    accuracy, suspects = examine(claim, Problem(exact, Phi, t))
+    if accuracy.outcome != "wrong":
+        return Mark(exercise, "right", accuracy.digits)
+    return Mark(exercise, "wrong", accuracy.digits, where_wrong(claim, exact), suspects)

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from analytic import model_to_dict
+from compare.checks.result import Result
+from compare.inputs.claims import SCALARS, Claim
 from compare.inputs.saved import FORMAT
 from compare.studies.fitting import Fit
 
@@ -44,8 +46,8 @@ def _plain(value: Any) -> Any:
 def fit_record(fit: Fit) -> dict[str, Any]:
     posterior, goodness = fit.posterior, fit.goodness
     exact = {"m_N": posterior.m_N, "S_N": posterior.S_N, "log_evidence": posterior.log_evidence}
-    if posterior.a_N is not None:
-        exact |= {"a_N": posterior.a_N, "b_N": posterior.b_N, "cov": posterior.cov}
+    if parameters := posterior.distribution.parameters:  # and then S_N is not the covariance
+        exact |= parameters | {"cov": posterior.cov}
     record: dict[str, Any] = {"model": model_to_dict(posterior.model), "exact": exact}
     if goodness:
         record["fit"] = {key: getattr(goodness, key) for key in ("sentence", "flaw", "coverage")}
@@ -65,17 +67,20 @@ def comparison_record(comparison: "Comparison") -> dict[str, Any]:
     }
     if comparison.draws:
         sampled |= {key: getattr(comparison.draws, key) for key in ("sampler", "backend", "form")}
-    claim = comparison.judgement and comparison.judgement.claim
     return {
         **verdict_record(comparison),
         "blame": comparison.blame,
         "suspects": comparison.suspects,
         "checks": [asdict(finding) for finding in comparison.findings],
         "resolution": comparison.resolution and asdict(comparison.resolution),
-        **({"claim": {"m_N": claim[0], "S_N": claim[1]}} if claim else {}),
         "sampled": sampled,
     }
 
 
-def verdict_record(result: Any) -> dict[str, Any]:
+def claim_record(claim: Claim) -> dict[str, Any]:
+    stored = {key: values.item() if key in SCALARS else values for key, values in claim.items()}
+    return {"claim": stored} if claim else {}
+
+
+def verdict_record(result: Result) -> dict[str, Any]:
     return {"verdict": result.verdict, "explanation": result.explanation}

@@ -10,18 +10,9 @@ if TYPE_CHECKING:
     from compare.studies.comparison import Comparison
 
 
-def side_name(comparison: "Comparison") -> str:
-    """A claim that has not been confirmed is not called exact."""
-    judgement = comparison.judgement
-    if judgement and comparison.fit and judgement.posterior is comparison.fit.posterior:
-        return "Exact"
-    return "Claimed"
-
-
 def weights_shown(comparison: "Comparison", most: int) -> list[int]:
     """All the weights or, if there are too many, those whose means are furthest off."""
-    sampling = comparison.sampling
-    off = np.abs(sampling.weight_z) if sampling else np.zeros(len(comparison.target.m_N))
+    off = np.abs(comparison.sampling.weight_z)
     return sorted(np.argsort(-off, kind="stable")[:most].tolist())
 
 

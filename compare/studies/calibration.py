@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from scipy.special import bdtr
 
 import mcmc
-from analytic import InputError, KnownNoise, Model, fit
+from analytic import InputError, Model, fit
 from analytic.spec.validation import Array, whole
 from compare.checks.finding import NOMINAL_FALSE_ALARMS, Finding, Verdict
 from compare.checks.ranks import Uniformity, check_ranks
@@ -50,6 +50,8 @@ class SideResult:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Calibration(Result):
+    """What `calibrate` returns."""
+
     quantities: list[str]
     replicates: int
     sides: list[SideResult]
@@ -91,22 +93,34 @@ def calibrate(
     sampler: Side = sampler_draws,
     advance: Callable[[], None] = lambda: None,
 ) -> Calibration:
-    """Calibrate both sides at the inputs x. Either can be replaced by a function of your own."""
+    """Simulate data from the model, and test that each side's posterior holds the truth.
+
+    Args:
+        model: a basis and a prior, from which weights and targets are drawn.
+        x: the inputs, the same in every replicate.
+        replicates: the number of simulated data sets; fewer than 50 are inconclusive.
+        seed: for the simulation and the draws.
+        closed_form: a function (model, x, t, seed) -> (w, beta) to replace ours. w holds 79 or
+            more draws, and beta is None if the noise is known.
+        sampler: likewise.
+        advance: called after each replicate.
+
+    Returns:
+        A result with `verdict`, `findings`, and the names of the `failing` sides.
+    """
     x = model.basis.inputs(x)
     whole("replicates", replicates, 1, MAX_REPLICATES)
     whole("rows times weights", len(x) * model.basis.size, 0, MAX_VALUES)
     rng = np.random.default_rng(check_seed(seed))
     prior, Phi = model.prior, model.basis(x)
     grid = Fit(fit(model, x, np.zeros(len(x))), x, np.zeros(len(x))).grid
-    known = isinstance(prior, KnownNoise)
-    quantities = [f"w{j}" for j in range(model.basis.size)] + ["beta"] * (not known)
+    quantities = list(fit(model, x[:0], []).distribution.names)
     sides = {"closed form": closed_form, "sampler": sampler}
 
     ranks = np.empty((len(sides), replicates, len(quantities) + 3), dtype=int)
     for replicate in range(replicates):
         # Written out from the model's definition: neither side takes part in the simulation.
-        beta = prior.beta if isinstance(prior, KnownNoise) else rng.gamma(prior.a_0, 1 / prior.b_0)
-        w = prior.m_0 + prior.L_0 @ rng.standard_normal(Phi.shape[1]) / (1 if known else beta**0.5)
+        w, beta = prior.draw(rng)
         t = Phi @ w + rng.normal(0, beta**-0.5, len(x))
         point = grid[[rng.integers(len(grid))]]
         phi = model.basis(point)[0]
@@ -117,9 +131,8 @@ def calibrate(
             squares = ((t - ws @ Phi.T) ** 2).sum(axis=1)
             log_likelihood = (len(t) * np.log(betas) - betas * squares) / 2
             curve, noise = ws @ phi, rng.normal(0, betas**-0.5)
-            values = np.column_stack(
-                [ws, *[betas] * (not known), log_likelihood, curve, curve + noise]
-            )
+            parameters = np.column_stack([ws, betas])[:, : len(quantities)]  # beta, if unknown
+            values = np.column_stack([parameters, log_likelihood, curve, curve + noise])
             below, ties = (values[1:] < values[0]).sum(0), (values[1:] == values[0]).sum(0)
             ranks[index, replicate] = below + rng.integers(ties + 1)
             if side is closed_form_draws and phi.any():  # its bands come from a formula, not draws

@@ -1,107 +1,166 @@
-"""The result of a comparison, and the rule that turns its findings into a verdict."""
+"""The result of a comparison: what was found about the formula and the draws, and the verdict."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from analytic.exact.distributions import Distribution
 from analytic.spec.validation import Array
-from compare.checks.bands import Bands
 from compare.checks.finding import Finding, Verdict
 from compare.checks.health import Health
+from compare.checks.resolution import Resolution
 from compare.checks.result import Result
-from compare.checks.sampling import Resolution, SamplingChecks
-from compare.checks.target import Target
+from compare.checks.sampling import SamplingChecks
+from compare.checks.verdict import Formula, blame, decide
 from compare.diagnosis.suspects import Suspect
 from compare.inputs.traces import Trace
-from compare.studies.fitting import Fit
+from compare.studies.scoring import ScoredDraws
 
 if TYPE_CHECKING:
-    from compare.studies.judging import Judgement
     from mcmc import Draws
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Comparison(Result):
-    trace: Trace
-    target: Target  # what the draws were checked against
-    health: Health
-    sampling: SamplingChecks | None  # None where the chains are too broken to score
-    suspects: list[Suspect]
-    notes: list[str]
-    # `check` has only draws and moments; `run` also has these.
-    fit: Fit | None = None
-    judgement: "Judgement | None" = None
-    bands: Bands | None = None
-    noise_precision: Array | None = None  # for each draw
-    draws: "Draws | None" = None  # if the sampler ran here
+@dataclass(frozen=True, eq=False)
+class Judgement:
+    """What is known about the closed form, without any draws."""
 
-    @property
-    def findings(self) -> list[Finding]:
-        findings = [self.judgement.density] if self.judgement else []
-        findings.append(self.health.finding)
-        for finding in self.sampling.findings if self.sampling else ():
-            unjudged = Finding(finding.name, None, "the chains cannot support this check")
-            findings.append(unjudged if self.health.problems else finding)
-        return findings
+    formula: Formula
+    findings: Sequence[Finding] = ()
+    headline: str = ""  # for a formula that is wrong, or has lost digits
+    suspects: Sequence[Suspect] = ()
+    notes: Sequence[str] = ()
+    side: str = "Exact"  # or "Claimed", if what the draws face has not been confirmed
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Comparison(Result):
+    """A closed form against draws. Print it, or read `verdict` and `explanation`.
+
+    Attributes:
+        judgement: what was found about the formula.
+        scored: what was found about the draws.
+        left_out: what could not be checked; the headline of an "agree" lists it.
+        draws: the sampler's own record, if it ran here.
+    """
+
+    judgement: Judgement
+    scored: ScoredDraws
+    left_out: Sequence[str] = ()
+    draws: "Draws | None" = None
 
     @property
     def verdict(self) -> Verdict:
-        if self.judgement and self.judgement.density.passed is False:
-            return "disagree"
-        if self.health.problems or self.sampling is None:
-            return "inconclusive"
-        if not self.sampling.passed:
-            return "disagree"
-        return "inconclusive" if self.judgement and self.judgement.too_coarse else "agree"
+        """ "agree", "disagree" or "inconclusive"."""
+        return decide(self.judgement.formula, self.scored.outcome, self.trace.advice.ours)
 
     @property
     def blame(self) -> str | None:
         """Which side is at fault, "formula" or "sampler", where the density check can tell."""
-        if self.verdict != "disagree" or not self.judgement:
-            return None
-        return {False: "formula", True: "sampler", None: None}[self.judgement.density.passed]
+        return blame(self.judgement.formula, self.scored.outcome)
+
+    @property
+    def suspects(self) -> list[Suspect]:
+        """The known mistakes that reproduce the wrong claim, or the draws."""
+        if self.verdict != "disagree":
+            return []
+        return [*self.judgement.suspects, *self.scored.suspects]
+
+    @property
+    def findings(self) -> list[Finding]:
+        """What each check found."""
+        return [*self.judgement.findings, *self.scored.findings]
+
+    @property
+    def trace(self) -> Trace:
+        """The draws that were checked."""
+        return self.scored.trace
+
+    @property
+    def exact(self) -> Distribution:
+        """What they were checked against."""
+        return self.scored.exact
+
+    @property
+    def health(self) -> Health:
+        """Effective sizes and R-hat."""
+        return self.scored.health
+
+    @property
+    def sampling(self) -> SamplingChecks:
+        """The scores behind the sampling checks."""
+        return self.scored.sampling
 
     @property
     def resolution(self) -> Resolution | None:
-        return self.sampling.resolution if self.sampling and not self.health.problems else None
+        """The size of error that sampling could have missed; None if the draws are unusable."""
+        return None if self.scored.obstacles else self.sampling.resolution
 
     @property
     def sampled_mean(self) -> Array:
+        """Of the weights, shape (M,)."""
         return self.trace.w.mean(axis=(0, 1))
 
     @property
     def sampled_cov(self) -> Array:
-        centred = (self.trace.w - self.sampled_mean).reshape(-1, len(self.target.m_N))
+        """Of the weights, shape (M, M)."""
+        centred = (self.trace.w - self.sampled_mean).reshape(-1, self.exact.size)
         return centred.T @ centred / max(len(centred) - 1, 1)
 
     @property
     def explanation(self) -> list[str]:
-        """The verdict in plain words, a sentence or two for each point."""
+        """The verdict in plain words. The first sentence is the headline."""
+        where = {"formula": "", "sampler": " in the sampler's model", None: ""}
+        named = [f"Likely mistake{where[self.blame]}: {suspect}" for suspect in self.suspects]
+        lines = [*self._lead(), *named, *self.scored.notes, *self.judgement.notes]
+        if self.trace.reading:
+            lines.append(self.trace.reading)
+        return lines
+
+    def _lead(self) -> list[str]:
+        judgement, scored = self.judgement, self.scored
+        if judgement.formula == "wrong":
+            return [judgement.headline]
+        if self.verdict == "disagree":
+            return [self._how_draws_differ()]
         if self.verdict == "agree":
-            lead = ["The draws match the closed form to within Monte Carlo error."]
-            lead.append(str(self.resolution))
-        elif self.verdict == "inconclusive":
-            lead = list(self.health.problems) or ["The claim has too few digits to judge."]
-        elif self.blame == "formula":
-            lead = ["The formula is at fault: it fails the density check, which uses no sampling."]
-        else:
-            lead = [self._how_draws_differ()]
-        where = {"sampler": " in the sampler's model", None: " if the draws are right"}
-        named = [f"Likely mistake{where.get(self.blame, '')}: {s}" for s in self.suspects]
-        return lead + named + self.notes
+            return [self._how_draws_match(), str(self.resolution)]
+        reasons = [judgement.headline] if judgement.formula == "lost digits" else []
+        if scored.outcome == "differ":
+            reasons.append(
+                "Our draws differ from the closed form, but this problem loses so many digits "
+                "that neither can be trusted. Centre and scale x and t."
+            )
+        return reasons + scored.obstacles
+
+    def _how_draws_match(self) -> str:
+        sentence = "The draws match the closed form to within Monte Carlo error."
+        left_out = list(self.left_out)
+        if self.judgement.formula == "unconfirmed":
+            left_out.append("the density, which rounding hides")
+        if unread := self.trace.unread:
+            more = f" and {len(unread) - 6} more" if len(unread) > 6 else ""
+            left_out.append(f"the trace's {', '.join(unread[:6])}{more}")
+        if left_out:
+            sentence += f" Not checked: {'; '.join(left_out)}."
+        return sentence
 
     def _how_draws_differ(self) -> str:
-        assert self.sampling
-        sentence = (
-            "The sampler is at fault: the formula passes the density check, and the draws differ."
-            if self.blame
-            else "The draws differ from the claim by more than Monte Carlo error."
-        )
+        sentence = "The draws differ from the claim by more than Monte Carlo error."
+        if self.blame == "sampler":
+            sentence = (
+                "The sampler is at fault: the formula passes the density check, and the draws "
+                "differ."
+            )
         ratio = self.sampling.sd_ratio
-        if np.abs(np.log(ratio)).min() > 0.02 and (ratio.max() < 1 or ratio.min() > 1):
-            low, high = (f"{r:.0%}" if r > 0.01 else "under 1%" for r in (ratio.min(), ratio.max()))
-            extent = low if low == high else f"{low} to {high}"
-            how = "narrow" if ratio.max() < 1 else "wide"
-            sentence += f" They are too {how}: their sds are {extent} of the closed form's."
+        if ratio.max() < 0.98:
+            sentence += f" They are too narrow: their sds are {_span(ratio)} of the closed form's."
+        elif ratio.min() > 1.02:
+            sentence += f" They are too wide: their sds are {_span(ratio)} of the closed form's."
         return sentence
+
+
+def _span(ratios: Array) -> str:
+    ends = [f"{end:.0%}" if end > 0.01 else "under 1%" for end in (np.min(ratios), np.max(ratios))]
+    return " to ".join(dict.fromkeys(ends))

@@ -4,25 +4,29 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from analytic.spec.validation import cholesky, vector
-from compare.checks.health import chain_health
-from compare.checks.sampling import check_draws
-from compare.checks.target import Target, precision_factor
-from compare.diagnosis.suspects import diagnose_draws
-from compare.inputs.traces import as_trace
-from compare.studies.comparison import Comparison
+from analytic.exact.gaussian import Gaussian
+from compare.inputs.traces import Names
+from compare.studies.comparison import Comparison, Judgement
+from compare.studies.scoring import score_draws
+from compare.studies.sources import to_trace
 
 
-def check(trace: Any, mean: ArrayLike, cov: ArrayLike, var: str | None = None) -> Comparison:
-    """Do these draws, shape (chain, draw, M), of a Gaussian have this mean and covariance?
+def check(trace: Any, mean: ArrayLike, cov: ArrayLike, var: Names = None) -> Comparison:
+    """Are these draws from the Gaussian with this mean and covariance?
 
-    Without a model there is no density check and there are no bands; `run` has both.
+    Without a model there is no density check, so neither side is blamed; `run` has one.
+
+    Args:
+        trace: an array (chain, draw, M), a dict of arrays, the result of `pm.sample`, or paths.
+        mean: shape (M,).
+        cov: shape (M, M).
+        var: the name of the weights in the trace, or several names to be joined in this order.
+
+    Raises:
+        InputError: if the shapes differ, or `cov` is not symmetric positive definite.
     """
-    mean = vector("mean", mean)
-    cholesky("cov", cov, len(mean), asymmetry=1e-4)
-    target = Target(mean, precision_factor("cov", cov, len(mean)))
-    draws = as_trace(trace, len(mean), var)
-    health = chain_health(draws.w, None, draws.divergences, draws.is_chain)
-    sampling = check_draws(draws.w, target, health.min_ess) if health.min_ess else None
-    suspects, notes = diagnose_draws(draws.w, target, health, sampling, problem=None)
-    return Comparison(draws, target, health, sampling, suspects, notes)
+    claimed = Gaussian.from_moments(mean, cov)
+    draws = to_trace(trace, claimed.size, var, noise=None, noisy=False)
+    return Comparison(
+        judgement=Judgement("absent", side="Claimed"), scored=score_draws(draws, claimed)
+    )

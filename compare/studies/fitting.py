@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from analytic import LinearBasis, PolynomialBasis, Posterior, leave_one_out
+from analytic import PolynomialBasis, Posterior, leave_one_out
 from analytic.spec.basis import LocalBasis
 from analytic.spec.validation import Array, Indices
 from compare.checks.bands import Bands
@@ -16,10 +16,24 @@ ROWS_SHOWN = 40  # with several inputs there is no grid, so bands stand at rows 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
+    """A posterior together with its data: what the figures of a fit take.
+
+    Attributes:
+        posterior: from `analytic.fit`.
+        x: the inputs that it was fitted to.
+        t: the targets.
+        cover: (low, high), a range of x for the bands to reach as well.
+    """
+
     posterior: Posterior
     x: Array
     t: Array
     cover: tuple[float, float] | None = None
+
+    def __post_init__(self) -> None:
+        x, t = self.posterior.model.basis.data(self.x, self.t)
+        object.__setattr__(self, "x", x)
+        object.__setattr__(self, "t", t)
 
     @property
     def several_inputs(self) -> bool:
@@ -31,6 +45,7 @@ class Fit:
 
     @cached_property
     def goodness(self) -> Goodness | None:
+        """Whether the model fits, by leave-one-out predictions; None without data."""
         if not len(self.t):
             return None
         held_out = leave_one_out(self.posterior, self.x, self.t)
@@ -60,7 +75,7 @@ class Fit:
         if isinstance(basis, LocalBasis) and basis.span:
             low, high = np.clip([low, high], *basis.span)
         grid = np.linspace(low, high, int(np.clip(4 * basis.size + 1, 101, 401)))
-        return grid[:, None] if isinstance(basis, LinearBasis) else grid
+        return grid[:, None] if self.x.ndim == 2 else grid
 
     def bands(self, posterior: Posterior | None = None) -> Bands:
         """The bands on the grid: of this fit, or of a claim about it."""

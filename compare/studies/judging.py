@@ -1,104 +1,134 @@
-"""Judge a closed form, ours or a user's, by PyMC's density."""
+"""Judge a closed form, ours or a user's, by PyMC's density.
 
-from dataclasses import dataclass, field, replace
+That check is sharp enough to fail a right claim for its last digits. So it confirms our own answer,
+and each part of a claim is then held against that answer by the rule for lost digits.
+"""
+
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 import mcmc
 from analytic import InputError, Posterior
+from analytic.linalg.factor import precision_factor
 from analytic.spec.validation import Array
 from compare.checks.density import POINTS, check_density
-from compare.checks.digits import (
-    Moments,
-    digits_kept,
-    distance,
-    largest_error,
-    mean_shift,
-    rounded_to,
-)
 from compare.checks.finding import Finding
-from compare.checks.target import Target, precision_factor
+from compare.checks.verdict import Formula
+from compare.diagnosis.claims import examine, where_wrong
+from compare.diagnosis.direction import NONE_FITS
+from compare.diagnosis.mistakes import Problem
+from compare.diagnosis.numbers import Part, examine_numbers
+from compare.inputs.claims import Claim
+from compare.studies.comparison import Judgement
 
-EPS = float(np.finfo(float).eps)
-EIGHT_DIGITS = 1e-7
-FEWEST_DIGITS = 3
-HARMLESS = 0.5  # lost digits that move the log density less than this leave a usable claim
-
-
-@dataclass(frozen=True, eq=False)
-class Judgement:
-    density: Finding
-    posterior: Posterior  # for the draws to be checked against: the claim, where it is usable
-    claim: Moments | None = None
-    notes: list[str] = field(default_factory=list)
-    too_coarse: bool = False
+BY_DENSITY: dict[bool | None, Formula] = {True: "confirmed", False: "wrong", None: "unconfirmed"}
+FAILS_DENSITY = "The formula is at fault: it fails the density check, which uses no sampling."
 
 
 def density_of(posterior: Posterior, x: Array, t: Array) -> Finding:
+    """The density check on a posterior and its log evidence, given the data behind them."""
     # A fixed seed: the identity holds at every point, so there is no luck in the choice.
-    w, beta = posterior.sample_joint(POINTS, seed=0)
-    joint = mcmc.log_joint(posterior.model, x, t, w, beta)
-    log_posterior = Target.of(posterior).log_density(w, beta)
-    return check_density(joint.value, joint.rounding, log_posterior, posterior.log_evidence)
+    draws, M = posterior.distribution.sample(POINTS, seed=0), len(posterior.m_N)
+    with np.errstate(all="ignore"):
+        joint = mcmc.log_joint(posterior.model, x, t, draws[:, :M], draws[:, M:])
+        log_posterior = posterior.distribution.log_density(draws)
+        return check_density(joint.value, joint.rounding, log_posterior, posterior.log_evidence)
 
 
-def inversion_error(exact: Posterior, claim: Moments) -> float:
-    """The relative error to be expected of a right formula that inverts S_N^-1 outright."""
-    with np.errstate(over="ignore"):
-        fits = [(claim[1] == claim[1].astype(kind)).all() for kind in (np.float16, np.float32)]
-    single = fits == [False, True]  # as JAX and PyTorch compute, and not just zeros and ones
-    eps = float(np.finfo(np.float32).eps) if single else EPS
-    condition = float(np.linalg.cond(exact.R / np.linalg.norm(exact.R, axis=0))) ** 2
-    # The inverse itself is off by eps * condition; multiplying it by Phi^T t loses more.
-    return max(EIGHT_DIGITS, eps * condition * max(30, condition**0.5))
+def judge(problem: Problem, claim: Claim) -> tuple[Judgement, Posterior]:
+    """The judgement, and the posterior for the draws to face: a wrong claim's, or else ours."""
+    exact = problem.exact
+    density = density_of(exact, problem.x, problem.t)
+    formula = BY_DENSITY[density.passed]
+    if not claim or formula == "wrong":
+        return Judgement(formula, [density], FAILS_DENSITY), exact
+
+    parts = []
+    if "m_N" in claim or "S_N" in claim:
+        parts.append(_examine_moments(claim, problem))
+    parts += examine_numbers(
+        claim,
+        exact,
+        inherited=max(
+            (p.accuracy.error for p in parts if p.accuracy.outcome != "wrong"), default=0
+        ),
+    )
+    wrong = [part for part in parts if part.accuracy.outcome == "wrong"]
+    lost = [part for part in parts if part.accuracy.outcome == "lost digits"]
+    findings = [density, *(part.finding for part in parts)]
+    notes = [note for part in parts for note in part.notes]
+    if wrong:
+        return _judge_wrong(problem, claim, wrong, findings, notes)
+    if lost:
+        headline = f"The claim's {_listed(lost)} cannot be judged: lost digits."
+        return Judgement("lost digits", findings, headline, notes=notes), exact
+    return Judgement(
+        formula, findings, notes=[f"Right in the claim: {_listed(parts)}.", *notes]
+    ), exact
 
 
-def judge(exact: Posterior, x: Array, t: Array, claim: Moments | None = None) -> Judgement:
-    """The density check on `claim`, or on `exact` if there is none.
-
-    That check is sharp enough to fail a right claim for its last digits. Widening its tolerance
-    by the claim's own conditioning would let wrong claims through, so instead a failing claim is
-    compared, digit by digit, with an answer that passes.
-    """
-    if claim is None:
-        return Judgement(density_of(exact, x, t), exact)
-    try:
-        R = precision_factor("the claimed S_N", claim[1], len(exact.m_N))
-    except InputError as fault:
-        claimed = exact
-        density = Finding("density", False, f"not a valid covariance: {fault}")
-        notes = [f"The claim is not a valid covariance: {fault}. The draws face the exact answer."]
-    else:
-        claimed = replace(exact, m_N=claim[0], R=R)
-        density, notes = density_of(claimed, x, t), []
-    if density.passed:
-        return Judgement(density, claimed, claim)
-
-    reference, right = density_of(exact, x, t), (exact.m_N, exact.S_N)
-    error, lost = distance(claim, right), inversion_error(exact, claim)
-    digits = rounded_to(claim, right, min(lost, 1e-5))
-    usable = density.statistic is not None and density.statistic < HARMLESS
-    # On the hardest problems even a perfect S_N is unusable, so 8 digits always suffice.
-    close = error <= min(lost, 3e-4) if usable else error <= EIGHT_DIGITS
-    if reference.passed is not False and (digits or (close and mean_shift(claim, right) < 0.01)):
-        note = (
-            f"The claim is right to the digits given ({digits:.0f} significant)."
-            if digits
-            else f"The claim is right to {digits_kept(error):.0f} digits; arithmetic lost the rest."
+def _judge_wrong(
+    problem: Problem, claim: Claim, wrong: list[Part], findings: list[Finding], notes: list[str]
+) -> tuple[Judgement, Posterior]:
+    exact = problem.exact
+    confirmed = findings[0].passed
+    faced = _as_posterior(claim, exact, wrong)
+    headline = f"The formula is at fault. Wrong in the claim: {_listed(wrong)}."
+    if faced is not exact:
+        density = density_of(faced, problem.x, problem.t)
+        if density.passed is False:
+            findings = [density, *findings[1:]]
+            headline = f"{FAILS_DENSITY} Wrong in the claim: {_listed(wrong)}."
+    suspects = [suspect for part in wrong for suspect in part.suspects]
+    if confirmed is None and findings[0].passed is None and not suspects:
+        headline = (
+            f"The claim's {_listed(wrong)} and ours differ, but this problem has lost too many "
+            "digits for the density check to say which is right. Centre and scale x and t."
         )
-        if not usable:
-            note += " This posterior needs more digits than that: do not compute with the claim."
-        detail = f"{reference.detail}, once the claim's lost digits are restored"
-        coarse = digits is not None and digits < (FEWEST_DIGITS if usable else 8)
-        return Judgement(replace(reference, detail=detail), exact, claim, [note], coarse)
-    if EIGHT_DIGITS < error <= min(lost, 1):
-        notes.append(
-            "This problem is so ill-conditioned that inverting S_N^-1 outright could lose this "
-            "much even with the right formula. `crosscheck solution` tells the two apart."
-        )
-    return Judgement(density, claimed, claim, notes)
+        unjudged = [replace(f, passed=f.passed or None) for f in findings]
+        return Judgement("lost digits", unjudged, headline, notes=notes), exact
+    side = "Exact" if faced is exact else "Claimed"
+    return Judgement("wrong", findings, headline, suspects, notes, side), faced
 
 
-def where_wrong(claim: Moments, exact: Posterior) -> str:
-    shift = Target.of(exact).whiten(claim[0])
-    return largest_error(shift, exact.R @ claim[1] @ exact.R.T, exact.R, "the claimed")
+def _examine_moments(claim: Claim, problem: Problem) -> Part:
+    moments = claim.get("m_N", problem.m_N), claim.get("S_N", problem.S_N)
+    name = " and ".join(key for key in ("m_N", "S_N") if key in claim)
+    accuracy, suspects = examine(moments, problem)
+    notes = []
+    if accuracy.outcome == "wrong":
+        try:
+            precision_factor(
+                "the claimed S_N", claim.get("S_N", np.eye(len(problem.m_N))), len(problem.m_N)
+            )
+        except InputError as fault:
+            notes.append(
+                f"The claim is not a valid covariance: {fault}. The draws face the exact answer."
+            )
+        if not suspects:
+            notes.append(f"{NONE_FITS} {where_wrong(moments, problem.exact)}")
+    return Part(name, accuracy, suspects, notes)
+
+
+def _as_posterior(claim: Claim, exact: Posterior, wrong: list[Part]) -> Posterior:
+    """The posterior that the claim's wrong parts describe; ours, if they describe none."""
+    keys = {key for part in wrong for key in part.name.split(" and ")}
+    changes: dict[str, Any] = {key: float(claim[key][0]) for key in keys & {"a_N", "b_N"}}
+    if min(changes.values(), default=1) <= 0:
+        return exact
+    if "m_N" in keys:
+        changes["m_N"] = claim["m_N"]
+    if "S_N" in keys:
+        try:
+            changes["R"] = precision_factor("S_N", claim["S_N"], len(exact.m_N))
+        except InputError:
+            return exact
+    if not changes:
+        return exact
+    return exact.with_parameters(**changes)
+
+
+def _listed(parts: list[Part]) -> str:
+    return ", ".join(part.name for part in parts)

@@ -56,10 +56,10 @@ def race(
     for name in runners:
         if name == "exact":
             began = time.perf_counter()
-            w, beta = fit(model, x, t).sample_joint(CHAINS * draws, seed)
+            values = fit(model, x, t).distribution.sample(CHAINS * draws, seed)
             seconds, compiling = time.perf_counter() - began, 0.0
-            beta = None if beta is None else beta.reshape(CHAINS, draws)
-            trace = Trace(w.reshape(CHAINS, draws, -1), beta, is_chain=False)
+            w, scales = np.split(values.reshape(CHAINS, draws, -1), [model.basis.size], axis=2)
+            trace = Trace(w, scales, is_chain=False)
             result = run(model, x, t, trace=trace)
         else:
             result = run(

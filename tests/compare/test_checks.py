@@ -5,12 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from analytic import Model, NormalGamma, Predictive, fit, leave_one_out
+from analytic import Model, NormalGamma, fit
 from compare import check, run
-from compare.checks.goodness import assess_fit
+from compare.checks.bands import BandDraws
 from compare.checks.ranks import check_ranks
 from compare.checks.sampling import check_draws
-from compare.checks.target import Target
 from compare.inputs.traces import Trace
 from compare.studies.fitting import Fit
 from compare.studies.judging import density_of
@@ -56,8 +55,8 @@ def test_a_diagonal_covariance():
 def test_a_wrong_band_alone(part, name, factor):
     bands = Fit(EXACT, *PROBLEM[1:]).bands()
     wrong = replace(getattr(bands, part), scale=factor * getattr(bands, part).scale)
-    beta = np.full(TRACE.shape[:2], 9.0)
-    checks = check_draws(TRACE, Target.of(EXACT), 30_000, beta, replace(bands, **{part: wrong}))
+    drawn = BandDraws(replace(bands, **{part: wrong}), TRACE.reshape(-1, 9), np.full(40_000, 9.0))
+    checks = check_draws(TRACE, EXACT.distribution, 30_000, drawn)
     assert name in failed(checks)
 
 
@@ -93,6 +92,8 @@ def spoiled(name):
             w[3] = w[1]
         case "shifted copies":
             return np.array([np.roll(w[0], 17 * k, axis=0) for k in range(4)])
+        case "reversed copy":
+            w[3] = w[1, ::-1]
         case "noisy copies":
             return w[0] + rng.normal(0, 1e-6, w.shape)
         case "apart":
@@ -105,14 +106,15 @@ def spoiled(name):
 @pytest.mark.parametrize(
     ("name", "advice"),
     [
-        ("short", "--draws"),
-        ("few", "--draws"),
+        ("short", "too short"),
+        ("few", "effective draws"),
         ("constant", "stuck"),
         ("one stuck", "stuck"),
-        ("sticky", "--draws"),
+        ("sticky", "times as many"),
         ("copies", "seed"),
         ("one copy", "seed"),
         ("shifted copies", "seed"),
+        ("reversed copy", "seed"),
         ("noisy copies", "seed"),
         ("apart", "R-hat"),
         ("divergent", "diverged"),
@@ -122,6 +124,7 @@ def test_unhealthy_chains_are_inconclusive(name, advice):
     result = check(spoiled(name), mean=EXACT.m_N, cov=EXACT.S_N)
     assert result.verdict == "inconclusive"
     assert advice in " ".join(result.explanation)
+    assert "--" not in " ".join(result.explanation)  # our options cannot mend another's trace
 
 
 def test_one_long_chain_and_rounded_draws_are_healthy():
@@ -147,26 +150,7 @@ def test_unknown_noise_even_where_moments_do_not_exist(rng, N, a_0):
     assert "noise precision" in failed(run(model, x, t, trace=Trace(w, 1.1 * beta)))
     assert "noise precision" in failed(run(model, x, t, trace=Trace(w, beta[::-1])))
     assert "overall spread" in failed(run(model, x, t, trace=exact.m_N + 0.9 * (w - exact.m_N)))
-    assert density_of(replace(exact, b_N=1.0001 * exact.b_N), x, t).passed is False
-
-
-def test_the_fit_section_notices_the_examples_wide_bands():
-    assert assess_fit(leave_one_out(EXACT, *PROBLEM[1:]), PROBLEM[2], PROBLEM[1]).flaw == "too wide"
-
-
-def test_each_flaw_of_fit_is_named(rng):
-    """At N = 5,000 each flaw's threshold of size is over 6 standard errors from both cases."""
-    x, z = np.linspace(0, 1, 5000), rng.standard_normal(5000)
-    cases = {
-        None: z,
-        "too narrow": 2 * z,
-        "too wide": z / 2,
-        "pattern": 0.7 * z + np.sin(20 * x),
-        "uneven noise": z * np.where(x < 0.5, 0.2, 1.4),
-        "outliers": np.where(np.abs(z) > 1.6, 2.8 * np.sign(z), 0.5 * z),
-    }
-    for flaw, t in cases.items():
-        assert assess_fit(Predictive(0 * x, np.ones(5000)), t, x).flaw == flaw
+    assert density_of(exact.with_parameters(b_N=1.0001 * exact.b_N), x, t).passed is False
 
 
 def test_rank_bands_are_simultaneous(rng):

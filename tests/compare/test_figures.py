@@ -86,7 +86,8 @@ def test_weights(result):
         S_N / np.sqrt(np.outer(np.diag(S_N), np.diag(S_N))),
         atol=1e-9,
     )
-    assert_allclose(difference, sampled - exact)
+    error = np.sqrt((np.outer(np.diag(exact), np.diag(exact)) + exact**2) / 40_000)
+    assert_allclose(difference, (sampled - exact) / error, rtol=0.6, atol=0.02)
     assert_array_equal(figures.chains(result).axes[1].lines[0].get_ydata(), result.health.ess)
 
 

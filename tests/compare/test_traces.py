@@ -63,8 +63,8 @@ def test_claims(tmp_path):
     np.savez(tmp_path / "a.npz", **claim)
     (tmp_path / "a.json").write_text("\ufeff" + json.dumps(claim), encoding="utf-8")
     for name in ("a.npz", "a.json"):
-        m_N, S_N = read_claim(tmp_path / name, 2)
+        m_N, S_N = read_claim(tmp_path / name, 2).values()
         assert (m_N.tolist(), S_N.tolist()) == ([1, 2], claim["S_N"])
     (tmp_path / "a.json").write_text('{"mean": [1]}')
-    with pytest.raises(ValueError, match="needs m_N and S_N"):
+    with pytest.raises(ValueError, match="'m_N' and 'S_N'"):
         read_claim(tmp_path / "a.json", 2)

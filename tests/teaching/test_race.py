@@ -23,7 +23,7 @@ def test_the_race():
     np.testing.assert_allclose(advi.trace.w.std(axis=(0, 1)), conditional, rtol=0.15)
 
     exact = entries[0].comparison
-    error = (exact.sampled_mean - exact.target.m_N) / exact.target.scale
+    error = (exact.sampled_mean - exact.exact.mean) / exact.exact.scale
     last = figures.race_errors(entries).axes[0].lines[0].get_xydata()[-1]
     np.testing.assert_allclose(last, [4000, np.sqrt(np.mean(error**2))])
     assert len(figures.race_paths(entries).axes[2].lines[0].get_xdata()) == 150

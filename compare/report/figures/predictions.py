@@ -8,7 +8,7 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from analytic.spec.validation import Array
+from analytic.spec.validation import Array, InputError
 from compare.checks.bands import LEVEL, Bands, sampled_bands
 from compare.inputs.tables.table import Labels
 from compare.report.figures.style import (
@@ -27,11 +27,10 @@ from compare.report.figures.style import (
     restyle,
     some_rows,
 )
-from compare.report.words import side_name
 from compare.studies.fitting import Fit
 
 if TYPE_CHECKING:
-    from compare.studies.comparison import Comparison
+    from compare.studies.full_run import RegressionComparison
 
 CURVE, OBSERVATION = f"{LEVEL:.0%} curve band", f"{LEVEL:.0%} new-observation band"
 
@@ -47,20 +46,18 @@ def fit_bands(fit: Fit, labels: Labels | None = None, ax: Axes | None = None) ->
     return figure
 
 
-def overlay(comparison: "Comparison", labels: Labels | None = None) -> Figure:
-    """Exact and sampled bands over the data. The strip below shows what an overlay would hide."""
-    fit, bands, labels = comparison.fit, comparison.bands, labels or Labels()
-    if fit is None or bands is None:
-        raise ValueError("bands need a model: use the result of `run`, not of `check`")
+def overlay(comparison: "RegressionComparison", labels: Labels | None = None) -> Figure:
+    """Exact and sampled bands over the data. The strip below shows what an overlay would hide.
+
+    It takes the result of `run`; that of `check` has no model, and so no bands.
+    """
+    fit, drawn, labels = comparison.fit, comparison.bands, labels or Labels()
     figure, axes = panels(9, 7, 2, sharex=True, height_ratios=[3, 1.15])
     ax, strip = axes[:, 0]
-    at = _exact(ax, fit, bands, side_name(comparison))
+    at = _exact(ax, fit, drawn.exact, comparison.judgement.side)
     _data(ax, fit)
 
-    w, beta = comparison.trace.w, comparison.noise_precision
-    mean, curve, observation = sampled_bands(
-        bands.Phi, w.reshape(-1, w.shape[2]), None if beta is None else beta.ravel()
-    )
+    mean, curve, observation = sampled_bands(drawn.exact.Phi, drawn.w, drawn.beta)
     thin = restyle(SAMPLED_LINE, linewidth=1.8)
     styles = [
         SAMPLED_LINE,
@@ -82,20 +79,28 @@ def overlay(comparison: "Comparison", labels: Labels | None = None) -> Figure:
     return figure
 
 
-def _strip(ax: Axes, at: Array, comparison: "Comparison", styles: list[dict[str, Any]]) -> None:
+def _strip(
+    ax: Axes, at: Array, comparison: "RegressionComparison", styles: list[dict[str, Any]]
+) -> None:
     sampling = comparison.sampling
-    if sampling is None or sampling.bands is None:
+    if not comparison.health.min_ess:
         ax.text(0.5, 0.5, "The chains cannot be scored", ha="center", transform=ax.transAxes)
         return
     limit = next(f.limit for f in sampling.findings if f.name == "curve band") or 0.0
     ax.axhspan(-limit, limit, color=FAINT, alpha=0.18, linewidth=0)
-    scores = ([sampling.bands.mean], sampling.bands.curve_edges, sampling.bands.observation_edges)
+    scores = (
+        sampling.bands.mean[None],
+        sampling.bands.curve_edges,
+        sampling.bands.observation_edges,
+    )
     for lines, style in zip(scores, styles, strict=True):
-        for line in () if lines is None else lines:
+        for line in lines:
             ax.plot(at, line, **restyle(style, color=INK, linewidth=1.2))
     reach = max(1.25 * limit, *np.abs(ax.get_ylim()))
     ax.set_ylim(-reach, reach)
-    note = f"Sampled minus {side_name(comparison).lower()}, styled as above. Grey: within chance"
+    note = (
+        f"Sampled minus {comparison.judgement.side.lower()}, styled as above. Grey: within chance"
+    )
     ax.set_title(note, fontsize=SMALL, loc="left", y=1.0)
 
 
@@ -103,7 +108,8 @@ def residuals(fit: Fit, labels: Labels | None = None, ax: Axes | None = None) ->
     """Leave-one-out residuals as normal scores: 95% should lie in the shaded band."""
     own = ax is None
     figure, ax = one_axes(ax, 9, 4)
-    assert fit.goodness
+    if fit.goodness is None:
+        raise InputError("residuals take at least one point")
     rows = some_rows(len(fit.t))
     ax.axhspan(-1.96, 1.96, color=EXACT, alpha=0.14, linewidth=0, label=OBSERVATION)
     ax.axhline(0, color=EXACT, linewidth=1)

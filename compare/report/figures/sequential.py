@@ -67,9 +67,9 @@ def _outline(solved: Solved, level: float) -> Array:
     posterior = solved.posterior
     angle = np.linspace(0, 2 * np.pi, 200)
     circle = np.column_stack([np.cos(angle), np.sin(angle)])
-    dof = posterior.dof
+    dof = posterior.distribution.dof
     squared = chdtri(2, 1 - level) if np.isinf(dof) else 2 * fdtri(2, dof, level)
-    root = np.linalg.cholesky(posterior.spread * posterior.S_N)
+    root = np.linalg.cholesky(posterior.distribution.spread * posterior.S_N)
     return posterior.m_N + np.sqrt(squared) * circle @ root.T
 
 

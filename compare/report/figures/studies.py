@@ -80,7 +80,7 @@ def race_paths(entries: Sequence["Entry"]) -> Figure:
     rows = -(-len(entries) // columns)
     figure, axes = panels(10, 3.7 * rows + 0.6, rows, columns, sharex=True, sharey=True)
     for ax, entry in zip(axes.flat, entries, strict=False):
-        target, trace = entry.comparison.target, entry.comparison.trace
+        target, trace = entry.comparison.exact, entry.comparison.trace
         i, j = most_correlated(target)
         path = trace.w[0, :PATH_DRAWS][:, [i, j]]
         label = f"{len(path)} draws, joined if they form a chain"

@@ -84,6 +84,13 @@ def weight_name(j: int) -> str:
     return "w" + "".join(chr(0x2080 + int(digit)) for digit in str(j))
 
 
+def symbol(name: str) -> str:
+    """A variable's name as the book sets it: w3 with a subscript, beta in Greek."""
+    if name[:1] == "w" and name[1:].isdecimal():
+        return weight_name(int(name[1:]))
+    return "\u03b2" if name == "beta" else name
+
+
 def some_rows(count: int) -> Indices:
     """At most POINTS_SHOWN rows, so that a figure's size does not grow with the data."""
     if count <= POINTS_SHOWN:

@@ -2,78 +2,102 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from compare.inputs.tables.table import Labels
 from compare.report import figures
 from compare.report.document import Page, Picture, Section, Table
+from compare.report.figures.weights import MARGINALS_SHOWN
 from compare.report.model_words import describe_weights
 from compare.report.pages.fit import goodness_sections
+from compare.report.pages.formulas import model_formulas
 from compare.report.pages.parts import WEIGHTS_LISTED, checks_section, number
-from compare.report.words import side_name, weights_shown
+from compare.report.words import weights_shown
 
 if TYPE_CHECKING:
     from compare.studies.comparison import Comparison
+    from compare.studies.full_run import RegressionComparison
 
 
-def _weight_table(comparison: "Comparison") -> Table:
-    target, side = comparison.target, side_name(comparison)
-    mean, sd = comparison.sampled_mean, np.sqrt(np.diag(comparison.sampled_cov))
-    exact_sd = (
-        target.scale / np.sqrt(1 - 2 / target.dof) if target.dof > 2 else np.inf * target.scale
-    )
-    # Weights of like size get the same decimals, so that the columns line up.
-    unit = np.where(target.scale < 30 * target.scale.min(), target.scale.min(), target.scale)
-    rows = []
-    for j in weights_shown(comparison, WEIGHTS_LISTED):
-        values = [number(v[j], unit[j]) for v in (target.m_N, mean, exact_sd, sd)]
-        off = f"{comparison.sampling.weight_z[j]:+.1f}" if comparison.sampling else ""
-        rows.append((f"w{j}", *values[:2], off, *values[2:]))
-    header = ("", f"{side} mean", "Sampled mean", "Off by (MC errors)", f"{side} sd", "Sampled sd")
-    return Table(header, rows, numeric=range(1, 6))
-
-
-def comparison_page(comparison: "Comparison", labels: Labels, about: Sequence[str]) -> Page:
-    assert comparison.fit
-    chains, draws, M = comparison.trace.w.shape
-    own = comparison.draws
-    source = f"{own.backend} on the {own.form} form, seed {own.seed}" if own else "your trace"
-    drawn = [f"Draws: {chains} x {draws:,} from {source}."]
-    if own and own.rotation_spread is not None:
-        drawn[0] += f" Its log density matches the textbook form's to {own.rotation_spread:.1g}."
-
-    def picture(name: str, caption: str, *arguments: Any) -> Picture:
-        return Picture(name, caption, partial(getattr(figures, name), comparison, *arguments))
-
-    many = M > figures.weights.MARGINALS_SHOWN - 1
-    which = "Histograms of the weights" + (" whose means are furthest off," if many else "")
-    weights = [picture("marginals", f"{which} under their closed-form densities.")]
-    if M > 1:
-        weights.append(picture("pair", "The two most correlated weights: ellipses over the draws."))
-    weights.append(picture("covariances", "The two covariance matrices, and their difference."))
-    overlay = picture(
-        "overlay",
-        "The predictive mean and both bands over the data, from the closed form and from the "
-        "draws. Below, their difference in Monte Carlo errors.",
-        labels,
-    )
-    health = picture(
-        "chains", "The chains of the slowest weight, and each weight's effective size."
-    )
-    listed = [f"The {WEIGHTS_LISTED} of {M} furthest off; result.json has all."]
-    listed = describe_weights(comparison.fit.posterior.model, labels) + listed * (
-        M > WEIGHTS_LISTED
-    )
+def comparison_page(
+    comparison: "RegressionComparison", labels: Labels, about: Sequence[str]
+) -> Page:
+    model = comparison.fit.posterior.model
     sections = [
-        Section("Predictions", pictures=[overlay]),
-        Section("Model and data", [*about, *drawn]),
-        Section("Weights", listed, _weight_table(comparison), weights),
+        predictions_section(comparison, labels),
+        Section("Model and data", [*about, _source(comparison)], formulas=model_formulas(model)),
+        weights_section(comparison, describe_weights(model, labels)),
         checks_section(comparison.findings),
-        Section("Chain health", pictures=[health]),
+        health_section(comparison),
         *goodness_sections(comparison.fit, labels),
     ]
     return Page(
         "Closed form against sampling", sections, comparison.verdict, comparison.explanation
     )
+
+
+def predictions_section(comparison: "RegressionComparison", labels: Labels) -> Section:
+    caption = (
+        "The predictive mean and both bands over the data, from the closed form and from the "
+        "draws. Below, their difference in Monte Carlo errors."
+    )
+    overlay = Picture("overlay", caption, partial(figures.overlay, comparison, labels))
+    return Section("Predictions", pictures=[overlay])
+
+
+def weights_section(comparison: "Comparison", about: Sequence[str]) -> Section:
+    M, paragraphs = comparison.exact.size, list(about)
+    if M > WEIGHTS_LISTED:
+        paragraphs.append(f"The {WEIGHTS_LISTED} of {M} furthest off; result.json has all.")
+    which = "the weights"
+    if len(comparison.exact.names) > MARGINALS_SHOWN:
+        which = "the weights whose means are furthest off,"
+    caption = f"Histograms of {which} under their closed-form densities."
+    pictures = [Picture("marginals", caption, partial(figures.marginals, comparison))]
+    if M > 1:
+        caption = "The two most correlated weights: the exact regions over the draws."
+        pictures.append(Picture("pair", caption, partial(figures.pair, comparison)))
+    caption = (
+        "The two covariance matrices, and their difference. Up to 4 Monte Carlo errors are chance."
+    )
+    pictures.append(Picture("covariances", caption, partial(figures.covariances, comparison)))
+    return Section("Weights", paragraphs, _weight_table(comparison), pictures)
+
+
+def health_section(comparison: "Comparison") -> Section:
+    caption = "The chains of the slowest variable, and each variable's effective size."
+    return Section(
+        "Chain health", pictures=[Picture("chains", caption, partial(figures.chains, comparison))]
+    )
+
+
+def _source(comparison: "Comparison") -> str:
+    chains, draws, _ = comparison.trace.w.shape
+    own = comparison.draws
+    if own is None:
+        return f"Draws: {chains} x {draws:,} from your trace."
+    sentence = (
+        f"Draws: {chains} x {draws:,} from {own.backend} on the {own.form} form, seed {own.seed}."
+    )
+    if own.rotation_spread is not None:
+        sentence += f" Its log density matches the textbook form's to {own.rotation_spread:.1g}."
+    return sentence
+
+
+def _weight_table(comparison: "Comparison") -> Table:
+    exact, side = comparison.exact, comparison.judgement.side
+    exact_sd, sampled_sd = np.sqrt(np.diag(exact.cov)), np.sqrt(np.diag(comparison.sampled_cov))
+    columns = exact.mean, comparison.sampled_mean, exact_sd, sampled_sd
+    # Weights of like size get the same decimals, so that the columns line up.
+    scale = exact.scale[: exact.size]
+    unit = np.where(scale < 30 * scale.min(), scale.min(), scale)
+    rows = []
+    for j in weights_shown(comparison, WEIGHTS_LISTED):
+        values = [number(column[j], unit[j]) for column in columns]
+        z = comparison.sampling.weight_z[j]
+        off = f"{z:+.1f}" if comparison.health.min_ess else ""
+        rows.append((exact.names[j], *values[:2], off, *values[2:]))
+    header = ("", f"{side} mean", "Sampled mean", "Off by (MC errors)", f"{side} sd", "Sampled sd")
+    return Table(header, rows, numeric=range(1, 6))

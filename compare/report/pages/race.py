@@ -33,7 +33,7 @@ def race_page(entries: Sequence["Entry"], about: Sequence[str]) -> Page:
         "evenly over a chain's draws; ADVI's all come before its first draw."
     )
     pictures = [Picture("race-errors", errors, partial(figures.race_errors, entries))]
-    if len(entries[0].comparison.target.m_N) > 1:
+    if entries[0].comparison.exact.size > 1:
         paths = (
             "Each sampler's first draws of the most correlated weights, over the exact ellipses."
         )

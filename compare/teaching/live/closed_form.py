@@ -1,13 +1,13 @@
 """The closed form for one state of the live page: quick enough to follow a slider."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from analytic import InputError, Posterior, fit
+from analytic.linalg.factor import precision_factor
 from analytic.spec.validation import Array
 from compare.checks.bands import LEVEL
-from compare.checks.target import Target, precision_factor
 from compare.diagnosis.mistakes import NotApplicable, make_mistake
 from compare.teaching.live.settings import Settings
 
@@ -98,14 +98,8 @@ def solve(settings: Settings) -> ClosedForm:
     except InputError:
         remark = "The mistaken S_N is no covariance and has no band, so the exact one is drawn."
         return ClosedForm(settings, exact, exact, (m_N, S_N), remark)
-    return ClosedForm(settings, exact, replace(exact, m_N=m_N, R=R), (m_N, S_N))
+    return ClosedForm(settings, exact, exact.with_parameters(m_N=m_N, R=R), (m_N, S_N))
 
 
 def _outline(posterior: Posterior, i: int, j: int, level: float) -> Array:
-    from scipy.special import chdtri
-
-    target = Target.of(posterior)
-    factor = np.asarray(np.linalg.qr(target.root[[i, j]].T, mode="r"))
-    angle = np.linspace(0, 2 * np.pi, 200)
-    circle = np.array([np.cos(angle), np.sin(angle)]) * chdtri(2, 1 - level) ** 0.5
-    return target.m_N[[i, j], None] + factor.T @ circle
+    return posterior.distribution.outline(i, j, level).T

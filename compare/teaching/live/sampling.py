@@ -6,7 +6,7 @@ import numpy as np
 
 from analytic import InputError
 from compare.studies.comparison import Comparison
-from compare.studies.full_run import run
+from compare.studies.full_run import RegressionComparison, run
 from compare.teaching.live.closed_form import Lines, solve
 from compare.teaching.live.sampled import Sampled, Strip
 from compare.teaching.live.settings import CHAINS, Settings
@@ -53,7 +53,7 @@ def _headline(comparison: Comparison) -> str:
     return headline
 
 
-def _strip(comparison: Comparison) -> Strip | None:
+def _strip(comparison: RegressionComparison) -> Strip | None:
     checks, fit = comparison.sampling, comparison.fit
     if checks is None or checks.bands is None or fit is None:
         return None
