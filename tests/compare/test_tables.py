@@ -143,6 +143,7 @@ def test_dates_count_days(table, dates):
         ("x,y\n1,2\n3,4\n5,6\nTotal,12\n", "line 5.*sum up"),
         ("x;y\n1;1,234\n2;2,345\n", "--decimal"),
         ("x,y\n2020-13-01,1\n2021-03-01,2\n", "line 2.*not a date"),
+        ("x,y\n1,2\n3,4\n5,6\n7,8\n9o,1,2\n", "line 6 has 3 fields"),
         ("x,y\n1,2o\n3,4\n5,6\n7,8\n", "line 2, column 'y'"),
         ("x,y\n1,2\n3,inf\n5,6\n7,8\n", "line 3.*infinite"),
         ("x,y\n1,2\n3,4,5\n5,6\n7,8\n", "line 3 has 3 fields"),

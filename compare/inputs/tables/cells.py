@@ -47,7 +47,9 @@ def match_date(text: str) -> re.Match[str] | None:
 
 
 def kind_of(cell: Cell) -> Kind:
-    """What a cell holds. Text comes without spaces around it, and an empty cell is missing."""
+    """What a cell holds. Text comes without spaces around it."""
+    if cell == "":
+        return "missing"
     if isinstance(cell, datetime):
         return "date"
     if not isinstance(cell, str):

@@ -87,7 +87,7 @@ def _is_note(cells: list[Cell], layout: Layout) -> bool:
     if first < len(cells) and kind_of(cells[first]) != "words":
         return False
     if any(map(is_value, cells)):
-        return not whole and first < len(cells)
+        return not whole and first < len(cells) and not str(cells[first])[0].isdigit()
     # After a label, words may be marks for missing values, unless they repeat the header.
     return not whole or first == layout.used_columns[0] or cells == layout.names
 

@@ -77,6 +77,7 @@ def find_layout(
     numeric = [cells for _, cells in rows if any(map(is_value, cells))]
     if not numeric:
         raise InputError("there are no rows of numbers" if head else "the table is empty")
+
     foot = numeric[len(numeric) // 2 :]
     width = mode(map(len, foot))
     kinds = _value_columns(foot, width)
@@ -97,8 +98,10 @@ def find_layout(
     if not header:  # then a title in a column of labels is no row with missing values
         rows = [row for row in rows if any(map(is_value, _cells_in(row[1], kinds)))]
     data = [cells for _, cells in rows]
-    names = _names(header[1], separator) if header else []
+
+    names = []
     if header:
+        names = _names(header[1], separator)
         _refuse_mismatch(header[0], names, mode(map(filled, foot)), data)
     names += [""] * (width - len(names))
     columns = [[cells[i] for cells in data if i < len(cells)] for i in range(len(names))]
@@ -208,8 +211,11 @@ def _header_in_comment(head: list[Row], first_line: int, separator: str, width: 
 
 
 def _names(cells: list[Cell], separator: str) -> list[str]:
-    texts = [str(cell).removesuffix(" 00:00:00") for cell in cells]
-    names = [" ".join("".join(c if c.isprintable() else " " for c in t).split()) for t in texts]
+    """A header's cells as names, each on one line and safe to print."""
+    names = []
+    for cell in cells:
+        text = str(cell).removesuffix(" 00:00:00")  # of a workbook's date
+        names.append(" ".join("".join(c if c.isprintable() else " " for c in text).split()))
     if is_comment(cells):
         names[0] = names[0].lstrip("# ")
         if separator == " " and not names[0]:
