@@ -1,74 +1,106 @@
 """How often the sampling checks are wrong: python -m benchmarks.error_rates [RUNS]
 
-The density check is left out, so these are the rates of sampling alone.
+The density check is left out, so these are the rates of sampling alone. Each fault of the zoo
+gets a fiftieth of the runs, at each of its sizes.
 """
 
 import sys
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import replace
 
 import numpy as np
-from scipy.signal import lfilter
 from threadpoolctl import threadpool_limits
 
 import mcmc
-from analytic import default_model, fit
+from analytic import GaussianBasis, Model, NormalGamma, Posterior, fit
 from analytic.spec.validation import Array
+from benchmarks.zoo import ZOO, chains
 from compare import Fit, nine_bases
-from compare.checks.health import chain_health
-from compare.checks.sampling import check_draws
-from compare.checks.target import Target
+from compare.checks.bands import BandDraws
+from compare.checks.verdict import decide
+from compare.inputs.traces import Trace
+from compare.studies.scoring import score_draws
+from compare.studies.sources import to_trace
 
-CHAINS = {  # lag-one correlation, draws in each of 4 chains
-    "Independent draws": (0.0, 10_000),
-    "Correlated chains, +0.9": (0.9, 10_000),
-    "Correlated chains, -0.6": (-0.6, 10_000),
-    "Short chains (4 x 1,000), +0.6": (0.6, 1000),
+CHAINS = {  # lag-one correlation, chains, draws in each
+    "Independent draws, 4 x 2,000": (0.0, 4, 2000),
+    "Correlated chains, +0.9, 4 x 10,000": (0.9, 4, 10_000),
+    "Correlated chains, -0.6, 4 x 2,000": (-0.6, 4, 2000),
+    "Barely enough draws: +0.7, 4 x 1,000": (0.7, 4, 1000),
+    "One chain, +0.5, 1 x 4,000": (0.5, 1, 4000),
+    "Many chains, +0.3, 100 x 300": (0.3, 100, 300),
 }
+UNKNOWN_NOISE = Model(
+    GaussianBasis(np.linspace(0, 1, 4), 0.3), NormalGamma(np.zeros(4), 100 * np.eye(4), 1, 0.01)
+)
 
 
-def verdict(fitted: Fit, w: Array, beta: Array | None, **claim: Array) -> str:
-    health, posterior = chain_health(w, beta), replace(fitted.posterior, **claim)
-    if health.problems:
-        return "inconclusive"
-    beta = np.full(w.shape[:2], 1 / posterior.noise_variance) if beta is None else beta
-    checks = check_draws(w, Target.of(posterior), health.min_ess, beta, fitted.bands(posterior))
-    return "agree" if checks.passed else "disagree"
+def verdict(fitted: Fit, trace: Trace, claimed: Posterior | None = None) -> str:
+    posterior = claimed or fitted.posterior
+    exact, rows = posterior.distribution, trace.values.reshape(-1, trace.values.shape[2])
+    bands = BandDraws(fitted.bands(posterior), rows[:, : exact.size], exact.noise_precision(rows))
+    return decide(
+        "absent", score_draws(trace, exact, bands, explain=False).outcome, our_draws=False
+    )
 
 
-def one_run(seed: int) -> dict[str, str]:
+def nuts(model: Model, x: Array, t: Array, draws: int, seed: int) -> tuple[Fit, Trace]:
+    sampled = mcmc.sample(model, x, t, draws=draws, seed=seed, progress=False)
+    return Fit(fit(model, x, t), x, t), to_trace(sampled, model.basis.size, None, None, noisy=True)
+
+
+def coloured(z: Array, exact: Posterior) -> Trace:
+    return Trace(exact.m_N + z @ np.linalg.cholesky(exact.S_N).T)
+
+
+def right_answers(seed: int) -> dict[str, str]:
     rng, (model, x, t) = np.random.default_rng(seed), nine_bases(20, seed)
-    exact = fit(model, x, t)
-    fitted, w = Fit(exact, x, t), mcmc.sample(model, x, t, seed=seed, progress=False).w
-    verdicts = {"NUTS, the default run": verdict(fitted, w, None)}
+    fitted, trace = nuts(model, x, t, 10_000, seed)
+    verdicts = {"NUTS, the default run": verdict(fitted, trace)}
+    verdicts["NUTS, unknown noise, N = 8, 4 x 2,000"] = verdict(
+        *nuts(UNKNOWN_NOISE, x[:8], t[:8], 2000, seed)
+    )
+    for name, (rho, count, length) in CHAINS.items():
+        z = chains(rng, rho, (count, length, 9))
+        verdicts[name] = verdict(fitted, coloured(z, fitted.posterior))
+    return verdicts
 
-    derived = default_model(x[:8], t[:8])
-    draws = mcmc.sample(derived, x[:8], t[:8], seed=seed, progress=False)
-    unknown = verdict(Fit(fit(derived, x[:8], t[:8]), x[:8], t[:8]), draws.w, draws.beta)
-    verdicts["NUTS, unknown noise, N = 8"] = "inconclusive" if draws.divergences else unknown
-    for name, (rho, length) in CHAINS.items():
-        z = rng.standard_normal((4, length, 9))
-        z[:, 1:] *= np.sqrt(1 - rho**2)
-        chains = exact.m_N + lfilter([1], [1, -rho], z, axis=1) @ Target.of(exact).root.T
-        verdicts[name] = verdict(fitted, chains, None)
 
-    for factor in (1.05, 1.02):
-        verdicts[f"Planted: S_N x {factor}"] = verdict(fitted, w, None, R=exact.R / factor**0.5)
-    one_weight = exact.weights.sd * (np.arange(9) == rng.integers(9))
-    direction = rng.standard_normal(9)
-    anywhere = Target.of(exact).root @ direction / np.linalg.norm(direction)
-    for name, shift in (("one mean", one_weight), ("m_N, in a random direction,", anywhere)):
-        verdicts[f"Planted: {name} off by 0.05 sd"] = verdict(
-            fitted, w, None, m_N=exact.m_N + 0.05 * shift
-        )
+def small_errors(seed: int) -> dict[str, str]:
+    fitted, trace = nuts(*nine_bases(20, seed), 10_000, seed)
+    exact = fitted.posterior
+    claims = {
+        f"S_N x {factor}": exact.with_parameters(R=exact.R / factor**0.5) for factor in (1.05, 1.02)
+    }
+    shift = 0.05 * exact.weights.sd * (np.arange(9) == seed % 9)
+    claims["One mean off by 0.05 sd"] = exact.with_parameters(m_N=exact.m_N + shift)
+    return {name: verdict(fitted, trace, claimed) for name, claimed in claims.items()}
+
+
+def faults(seed: int) -> dict[str, str]:
+    rng, (model, x, t) = np.random.default_rng(seed), nine_bases(20, seed)
+    fitted, verdicts = Fit(fit(model, x, t), x, t), {}
+    for name, fault in ZOO.items():
+        for size in fault.sizes:
+            z = fault.spoil(rng.standard_normal((4, 10_000, 9)), size, rng)
+            verdicts[f"{name}, {size:g}"] = verdict(fitted, coloured(z, fitted.posterior))
     return verdicts
 
 
 if __name__ == "__main__":
+    runs = int(sys.argv[1]) if sys.argv[1:] else 1000
     with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
-        runs = list(pool.map(one_run, range(int(sys.argv[1]) if sys.argv[1:] else 1000)))
-    print(f"| Of {len(runs):,} runs | agree | disagree | inconclusive |\n|---|---|---|---|")
-    for case in runs[0]:
-        count = Counter(run[case] for run in runs)
-        print(f"| {case} | {count['agree']} | {count['disagree']} | {count['inconclusive']} |")
+        for study, count in (
+            (right_answers, runs),
+            (small_errors, runs // 5),
+            (faults, runs // 50),
+        ):
+            results = list(pool.map(study, range(count)))
+            print(f"\n| Of {count:,} runs | agree | disagree | inconclusive |\n|---|---|---|---|")
+            for case in results[0]:
+                tally = Counter(result[case] for result in results)
+                print(
+                    f"| {case} | {tally['agree']} | {tally['disagree']} | "
+                    f"{tally['inconclusive']} |",
+                    flush=True,
+                )

@@ -19,6 +19,7 @@ from mcmc.samplers import SAMPLERS, Job
 MAX_TEXTBOOK_VALUES = 10_000_000  # of Phi, which that form reads at every step
 ROTATION_POINTS = 4
 HARMLESS_SPREAD = 1e-3  # an error in the log density this small moves no moment that draws can show
+LARGEST_LOG_SCALE = 200.0  # beyond it, the squares of the weights overflow
 LARGEST_LOG_DENSITY = 1e13  # beyond it, rounding moves the log density by more than 0.002
 
 
@@ -89,8 +90,15 @@ def sample(
         # Now and then the low-rank adaptation collapses. The rotated form needs none.
         return sample(model, x, t, sampler, draws, chains, seed, "rotated", progress)
     compiling = time.perf_counter() - began - output.seconds
-    scales, w = np.exp(output.positions[..., :K]), output.positions[..., K:]
+    log_scales, w = output.positions[..., :K], output.positions[..., K:]
     spread, problems = None, _rounding_problems(output.stats)
+    if np.abs(log_scales).max(initial=0) > LARGEST_LOG_SCALE:
+        log_scales = log_scales.clip(-LARGEST_LOG_SCALE, LARGEST_LOG_SCALE)
+        problems.append(
+            "The noise is so uncertain that beta ranges over some hundred powers of ten, and its "
+            "draws had to be cut off. Give more data, or a larger a_0."
+        )
+    scales = np.exp(log_scales)
     if form == "rotated":
         spread, limit = _compare_forms(model, x, t, rotation, w, scales)
         if not spread <= limit:

@@ -17,6 +17,8 @@ def check_density(
     spread, offset = float(np.ptp(constant)), float(abs(np.median(constant) - log_evidence))
     limit = 2 * rounding
     worst = max(spread, offset)
+    if not np.isfinite(spread + limit):
+        return Finding("density", None, "this problem's log density overflows")
     if not spread <= limit:
         detail = f"log joint minus log posterior varies by {spread:.2g}; limit {limit:.1g}"
     elif not offset <= limit:

@@ -83,7 +83,11 @@ def check_draws(
     sd_ratio = normals.own[:, :M].std(axis=0)
 
     if columns > M:
-        of_scales = means.z[:, M:], squares.z[:, M:], np.triu(products.z, 1)[:, M:]
+        of_scales = (
+            moments.score_means(normals, batches).z[:, M:],
+            squares.z[:, M:],
+            np.triu(products.z, 1)[:, M:],
+        )
         findings.append(
             judge(scales_name, batches.family(*of_scales, _dependence(normals, batches)))
         )

@@ -31,11 +31,35 @@ def write_files(folder: Path, files: Mapping[str, bytes], keep: Sequence[Path] =
         folder.mkdir(parents=True, exist_ok=True)
         with _uninterrupted(), tempfile.TemporaryDirectory(prefix=".", dir=folder) as staging:
             for name, content in files.items():
+                Path(staging, name).parent.mkdir(parents=True, exist_ok=True)
                 Path(staging, name).write_bytes(content)
-            for name in files:
-                Path(staging, name).replace(folder / name)
+            _swap_in(Path(staging), folder, list(files))
     except OSError as error:
         raise InputError(f"cannot write to {folder}: {error.strerror}") from None
+
+
+def _swap_in(staging: Path, folder: Path, names: list[str]) -> None:
+    """Move the old files aside and the new ones in; if one is locked, move them all back."""
+    aside = Path(tempfile.mkdtemp(dir=staging))
+    moves = [
+        (folder / name, aside / str(i))
+        for i, name in enumerate(names)
+        if os.path.lexists(folder / name)
+    ]
+    moves += [(staging / name, folder / name) for name in names]
+    done: list[tuple[Path, Path]] = []
+    for source, target in moves:
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            source.replace(target)
+        except OSError as error:
+            for before, after in reversed(done):
+                after.replace(before)
+            raise InputError(
+                f"cannot replace {source.name} in {folder}: {error.strerror}. If another program "
+                "has it open, close it. No file was changed"
+            ) from None
+        done.append((source, target))
 
 
 @contextmanager

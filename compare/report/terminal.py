@@ -1,7 +1,7 @@
 """A page on the terminal, verdict last; and progress, where someone is watching."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 
 from rich import box
@@ -23,6 +23,14 @@ def plain(text: str, style: str = "") -> Text:
 
 def show(page: Page, footer: str) -> None:
     console = Console(highlight=False)
+    with console.capture() as captured:
+        _print(console, page, footer)
+    # Not through the console, which answers a closed pipe with status 1, meaning "disagree".
+    with suppress(OSError):
+        print(captured.get(), end="", flush=True)
+
+
+def _print(console: Console, page: Page, footer: str) -> None:
     if not console.is_terminal:
         console.width = 120
     say = partial(console.print, soft_wrap=not console.is_terminal)

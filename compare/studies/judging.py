@@ -29,11 +29,16 @@ FAILS_DENSITY = "The formula is at fault: it fails the density check, which uses
 
 def density_of(posterior: Posterior, x: Array, t: Array) -> Finding:
     """The density check on a posterior and its log evidence, given the data behind them."""
-    # A fixed seed: the identity holds at every point, so there is no luck in the choice.
-    draws, M = posterior.distribution.sample(POINTS, seed=0), len(posterior.m_N)
+    exact, M = posterior.distribution, len(posterior.m_N)
     with np.errstate(all="ignore"):
+        # The identity holds at every point, so there is no luck in the choice of them. The far
+        # draws of a vague Gamma prior are left out, since they overflow.
+        draws = exact.sample(100 * POINTS, seed=0)
+        draws = draws[(np.abs(draws - exact.mean) <= 1e3 * exact.scale).all(axis=1)][:POINTS]
+        if len(draws) < POINTS:
+            return Finding("density", None, "the posterior is too vague to find points in")
         joint = mcmc.log_joint(posterior.model, x, t, draws[:, :M], draws[:, M:])
-        log_posterior = posterior.distribution.log_density(draws)
+        log_posterior = exact.log_density(draws)
         return check_density(joint.value, joint.rounding, log_posterior, posterior.log_evidence)
 
 

@@ -10,10 +10,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from analytic import fit
+from analytic import Model, NormalGamma, fit, model_to_dict
 from compare import nine_bases
 from compare.cli import publish
 from compare.cli.main import main
+from compare.teaching.examples import straight_line
 from tests.conftest import ROOT, SEED, exact_trace
 
 OUT = Path("crosscheck-out")
@@ -98,7 +99,7 @@ def test_each_verdict_has_its_status(capsys):
         (["fit", NILE, "--x", "yr"], "'year', 'flow'"),
         (["fit", NILE, "--model", NILE], "cannot be read as JSON"),
         (["fit", "--out", NILE], "not a folder"),
-        (["--trace", NILE], "no variable"),
+        (["--trace", NILE], "no variable 'w'"),
         (["solution", "mine.py"], "FILE.py:FUNCTION"),
         (["solution", f"{ROOT}/examples/mine.py:other"], "posterior"),
         (["calibrate", "--replicates", "0"], "replicates"),
@@ -185,6 +186,60 @@ def test_an_input_is_never_overwritten():
     assert Path("predictions.csv").read_bytes() == Path(NILE).read_bytes()
 
 
+def test_a_locked_file_leaves_all_the_others_as_they_were(monkeypatch, capsys):
+    main(["fit"])
+    before, replace = contents(), Path.replace
+
+    def locked(source, target):
+        if OUT / "report.html" in (source, target):  # as Windows treats an open file
+            raise PermissionError(13, "Permission denied")
+        return replace(source, target)
+
+    monkeypatch.setattr(Path, "replace", locked)
+    assert main(["fit", NILE]) == 2
+    assert "report.html" in capsys.readouterr().err
+    assert contents() == before
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX shell")
+@pytest.mark.parametrize("redirection", ["| true", ">&-", ">&- 2>&-", "2>&1 | true"])
+def test_a_closed_output_does_not_change_the_status(redirection):
+    command = f"{sys.executable} -m compare fit {redirection}; exit ${{PIPESTATUS[0]}}"
+    done = subprocess.run(["bash", "-c", command], capture_output=True)
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert (OUT / "report.html").exists()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the home folder is not set by HOME")
+def test_an_unwritable_home_folder_is_named(monkeypatch):
+    Path("file").touch()  # no folder can be made under a file, not even by root
+    monkeypatch.setenv("HOME", str(Path("file/home").absolute()))
+    for name in ("XDG_CACHE_HOME", "PYTENSOR_FLAGS"):
+        monkeypatch.delenv(name, raising=False)
+    done = process("-m", "compare")
+    assert done.returncode == 2
+    assert "Set HOME" in done.stderr
+    assert "Traceback" not in done.stderr
+
+
+def test_a_trace_with_the_usual_names(capsys):
+    model, x, t = straight_line()
+    model = Model(model.basis, NormalGamma(np.zeros(2), np.eye(2), 2, 0.1))
+    np.savetxt("d.csv", np.column_stack([x, t]), delimiter=",")
+    Path("m.json").write_text(json.dumps(model_to_dict(model)))
+    w, beta = fit(model, x, t).sample_joint(8000, SEED)
+    rows = np.column_stack([w[:, ::-1], 1 / beta])
+    np.savetxt("chain.csv", rows, delimiter=",", header="slope,level,v", comments="")
+    words = ["run", "d.csv", "--model", "m.json", "--trace", "chain.csv"]
+    assert main(words) == 2
+    assert main([*words, "--var", "level", "--var", "slope", "--noise", "v=variance"]) == 0
+    assert "level, then slope. As the noise variance: v" in capsys.readouterr().out
+    assert main(["run", "--model", str(OUT / "result.json")]) == 0
+    assert main([*words, "--var", "level", "--var", "slope", "--noise", "v=sd"]) == 1
+    assert main([*words, "--var", "level", "--var", "slope", "--noise", "v"]) == 2
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="there it would interrupt pytest too")
 def test_ctrl_c():
     main(["fit"])
     before = contents()

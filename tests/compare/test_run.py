@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from analytic import (
+    FunctionBasis,
     GaussianBasis,
     KnownNoise,
     LinearBasis,
@@ -16,8 +17,10 @@ from analytic import (
     default_model,
     fit,
 )
-from compare import assert_agrees, check, nine_bases, read_table, run, twelve_bases
-from tests.conftest import SEED, exact_trace, sine
+from benchmarks.random_models import outcome
+from compare import assert_agrees, calibrate, check, nine_bases, read_table, run, twelve_bases
+from compare.report import figures
+from tests.conftest import ROOT, SEED, exact_trace, sine
 
 
 def derived(N, scale=1.0, shift=0.0):
@@ -124,3 +127,37 @@ def test_assert_agrees_explains_a_failure_and_a_notebook_shows_it():
     with pytest.raises(AssertionError, match=r"(?s)formula is at fault.*constant factor: 2 times"):
         assert_agrees(result)
     assert "Verdict: disagree" in result._repr_html_()
+
+
+@pytest.mark.parametrize("columns", [1, 2])
+def test_a_function_basis_runs_calibrates_and_is_drawn(rng, columns):
+    x = rng.uniform(0, 1, (30, columns)).squeeze()
+    basis = FunctionBasis(
+        lambda x: np.column_stack([np.ones(len(x)), np.sin(x), x**2]), 1 + 2 * columns
+    )
+    model = Model(basis, KnownNoise.isotropic(basis.size, 1, 25))
+    result = assert_agrees(model, x, rng.normal(size=30), seed=SEED)
+    assert figures.overlay(result).axes[0].lines
+    assert figures.residuals(result.fit).axes[0].lines
+    assert calibrate(model, x, 50, SEED).verdict == "agree"
+
+
+@pytest.mark.parametrize("degree", [3, 4])
+def test_raw_years_with_a_prior_mean_far_from_the_data(degree):
+    data, M = read_table(ROOT / "examples" / "nile.csv"), degree + 1
+    model = Model(PolynomialBasis(degree), KnownNoise(np.ones(M), np.eye(M), 150**-2))
+    assert_agrees(model, data.x, data.t, seed=SEED)
+
+
+def test_a_line_at_a_large_level(rng):
+    x = rng.uniform(0, 1, 50)
+    model = Model(PolynomialBasis(1), KnownNoise.isotropic(2, 1e-18, 1))
+    assert_agrees(model, x, 1e8 + x + rng.normal(size=50), seed=SEED)
+
+
+def test_random_models_neither_crash_nor_are_accused():
+    """At the 1% that is promised, 3 or more of 20 disagree in 0.1% of seeds."""
+    verdicts = [outcome(10_000 + 20 * SEED + seed)[0] for seed in range(20)]
+    assert "crash" not in verdicts
+    assert verdicts.count("disagree") < 3
+    assert verdicts.count("agree") >= 10

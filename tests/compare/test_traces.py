@@ -68,3 +68,59 @@ def test_claims(tmp_path):
     (tmp_path / "a.json").write_text('{"mean": [1]}')
     with pytest.raises(ValueError, match="'m_N' and 'S_N'"):
         read_claim(tmp_path / "a.json", 2)
+
+
+S = 1 + W[..., 0]
+
+
+@pytest.mark.parametrize(
+    ("arrays", "options", "beta", "unread"),
+    [
+        ({"sigma": S, "beta": W[..., 1:], "alpha": W[..., 0]}, {}, S**-2, ()),
+        ({"w": W, "sigma2": S, "mu": W[..., :2]}, {}, 1 / S, ("mu",)),
+        ({"w": W, "beta": S}, {}, S, ()),
+        ({"w": W, "beta": S**-2, "sigma": S}, {}, S**-2, ("beta",)),
+        ({"w": W, "tau": S}, {}, None, ("tau",)),
+        ({"w": W, "tau": S}, {"noise": ("tau", "precision")}, S, ()),
+        ({"beta": W[..., 2], "b": W[..., :2]}, {"var": ["b", "beta"]}, None, ()),
+        ({f"w[{j + 1}]": W[..., j] for j in (2, 0, 1)}, {}, None, ()),
+    ],
+)
+def test_names_decide(arrays, options, beta, unread):
+    trace = as_trace(arrays, 3, **options)
+    assert_array_equal(trace.w, W)
+    assert trace.unread == unread
+    assert trace.beta is None if beta is None else np.allclose(trace.beta, beta)
+
+
+@pytest.mark.parametrize(
+    ("arrays", "options", "cause"),
+    [
+        ({"p": W[..., 0], "q": W[..., 1:]}, {}, r"--var.*p \(1\), q \(2\)"),
+        ({"w": W, "beta": S, "sigma": S}, {}, "sigma or beta.*--noise"),
+        ({"w": W, "beta": S, "alpha": S}, {}, "may be a slope"),
+        ({"w": W, "beta": -S}, {}, "may be a slope"),
+        ({"w": W, "s": S}, {"noise": ("s", "scale")}, "sd, variance, precision"),
+        ({"w": W, "s": S}, {"noise": ("s", "sd"), "noisy": False}, "no unknown noise"),
+        ({"w": W, "sigma": S[:1]}, {}, "same \\(chain, draw\\)"),
+    ],
+)
+def test_a_doubt_is_a_question(arrays, options, cause):
+    with pytest.raises(ValueError, match=cause):
+        as_trace(arrays, 3, **options)
+
+
+def test_cmdstan_files_joined_by_cat_keep_their_chains(tmp_path):
+    chain = "# method = sample\nlp__,m.1.1,m.2.1,m.1.2,m.2.2\n# Adaptation terminated\n0,{},3,2,4\n"
+    (tmp_path / "all.csv").write_text(chain.format(1) + chain.format(9))
+    assert read_trace([tmp_path / "all.csv"]).w.tolist() == [[[1, 2, 3, 4]], [[9, 2, 3, 4]]]
+
+
+@pytest.mark.parametrize(
+    "top",
+    ["# method = optimize\nlp__,w.1", "# method = variational\nlp__,w.1", "lp_approx__,w.1"],
+)
+def test_cmdstans_other_methods_are_no_chains(tmp_path, top):
+    (tmp_path / "a.csv").write_text(f"{top}\n0,1\n0,2\n")
+    with pytest.raises(ValueError, match="not a Markov chain"):
+        read_trace([tmp_path / "a.csv"])

@@ -106,6 +106,7 @@ def test_a_planted_error_in_the_rotation_is_caught(monkeypatch):
     assert "off the textbook" in mcmc.sample(*sine(20), draws=50, form="rotated").problems[0]
 
 
+@pytest.mark.skipif(os.name == "nt", reason="there os.kill would end pytest itself")
 @pytest.mark.parametrize("sampler", ["nuts", "metropolis"])
 def test_ctrl_c_raises_rather_than_returning_part_of_a_trace(sampler):
     if threading.current_thread() is not threading.main_thread():
