@@ -40,8 +40,12 @@ class Desk:
 
 
 def settle(page):
-    while page.document.session_callbacks:
-        page.document.session_callbacks[0].callback()
+    """Be the browser, which paints each frame, and the clock, on which each wait is over."""
+    frames = page.pacer.frames
+    while frames.painted < frames.sent or page.document.session_callbacks:
+        frames.painted = frames.sent
+        for due in page.document.session_callbacks:
+            due.callback()
     return page
 
 
@@ -72,10 +76,11 @@ def test_a_result_for_a_closed_tab_is_dropped():
     assert "too late" not in banner(page)
 
 
-def test_many_quick_moves_ask_for_one_run():
+def test_moves_faster_than_the_browser_paints_are_drawn_and_sampled_once():
     page = opened(replace(SINE, sampler="metropolis"))
     for alpha in (1.0, 3.0, 4.0):
         page.change(replace(page.settings, alpha=alpha))
+    assert page.closed_form.settings.alpha == 1.0
     assert [job.settings.alpha for job in settle(page).workers.jobs] == [2.0, 4.0]
 
 
@@ -146,7 +151,7 @@ def test_a_table_is_drawn_in_its_own_units(rng, unit):
 
 
 def test_the_limit_on_points_holds_for_clicks_too():
-    with pytest.raises(InputError, match="up to 5,000 points"):
+    with pytest.raises(InputError, match="up to 2,000 points"):
         Settings(points=((0.5, 0.0),) * MAX_POINTS).with_point((0.1, 0.1))
 
 
@@ -155,7 +160,7 @@ def test_the_limit_on_points_holds_for_clicks_too():
     [
         ("a,b,t\n1,2,3\n2,1,5\n3,7,4\n4,4,1\n", ["--x", "a", "b", "--y", "t"], "one input"),
         ("x,t\n1,2\n1,3\n1,5\n", [], "x"),
-        (None, ["--points", "5001"], "up to 5,000 points"),
+        (None, ["--points", "2001"], "up to 2,000 points"),
         (None, ["--port", "70000"], "--port must be"),
     ],
 )

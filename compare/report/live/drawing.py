@@ -14,6 +14,7 @@ from compare.teaching.live.settings import CHAINS, Settings
 CLOSED_FORM = ("exact", "curve_draws", "phi", "profile", "here", "ellipses", "interval")
 SAMPLED_OVERLAY = ("sampled", "scores")
 SAMPLED_CHAIN = ("cloud", "path", "head", "errors")
+FEW_POINTS = 150  # more are drawn small, and under the bands
 PATH_STEPS = 15
 STRIP_REACH = 5  # times the limit of chance
 EVIDENCE_DEPTH = 60  # how far below its peak the log evidence is shown
@@ -24,7 +25,8 @@ def draw_points(plots: Plots, settings: Settings) -> None:
     x, t = np.array(settings.points).reshape(-1, 2).T
     drawn = plots.sources["points"].data
     if not (np.array_equal(x, drawn["x"]) and np.array_equal(t, drawn["t"])):
-        plots.fill("points", x=x, t=t, size=np.full(len(x), 12 if len(x) <= 60 else 7))
+        plots.fill("points", x=x, t=t, size=np.full(len(x), 12 if len(x) <= FEW_POINTS else 6))
+        plots.dots.level = "glyph" if len(x) <= FEW_POINTS else "underlay"
 
 
 def draw_bands(plots: Plots, closed_form: ClosedForm) -> None:

@@ -1,6 +1,5 @@
 """One open page: what each control does, and which results are still wanted."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -15,6 +14,7 @@ from compare.inputs.tables.table import Labels
 from compare.report.figures.style import weight_name
 from compare.report.live import drawing
 from compare.report.live.controls import SAMPLERS, TITLES, Controls
+from compare.report.live.pacing import Pacer
 from compare.report.live.player import Player
 from compare.report.live.plots import ELLIPSES, Plots
 from compare.report.live.pointer import Pointer
@@ -25,8 +25,6 @@ from compare.teaching.live.sampled import Sampled
 from compare.teaching.live.settings import Settings
 from compare.teaching.live.workers import Job, Workers
 
-GATHER_MS = 5  # moves that arrive within this time are drawn once
-FOLLOW_MS = 50  # the overlay has the machine to itself for this long; then the rest follows
 SETTLE_MS = 400  # a slow sampler starts only when the controls have rested this long
 
 
@@ -43,13 +41,13 @@ class Page:
         self.pair = (start.count // 2 - 1, start.count // 2)
         self.along = "alpha"  # the slider that the evidence is plotted against
         self.remark = ""
-        self._due: set[Callable[[], None]] = set()
         self._unasked = False  # whether the closed form still waits to be sent to a sampler
         self._first_run = True
 
         self.plots, self.texts = Plots(start.frame, labels), Texts()
         self.controls = Controls(start, self._control_moved)
-        self.player = Player(document, self.controls, self._draw_chain)
+        self.pacer = Pacer(document, self._draw_overlay, self._draw_the_rest)
+        self.player = Player(self.pacer, self.controls, self._draw_chain)
         self.pointer = Pointer(self.plots["overlay"], lambda: self.settings, self.change)
         self.controls["clear"].on_click(lambda: self.change(replace(self.settings, points=())))
         self.controls["restore"].on_click(lambda: self._jump(start))
@@ -57,29 +55,19 @@ class Page:
         self.controls["redraw"].on_click(self._redraw)
         self.controls.show(start)
         self._draw_overlay()
+        self._draw_the_rest()
 
         document.title = "crosscheck explore"
         document.template = files(__package__).joinpath("page.html").read_text(encoding="utf-8")
         roots = self.plots.figures | self.controls.widgets | self.texts.blocks
         with document.models.freeze():  # else each root has Bokeh walk through all the others
-            for model in roots.values():
+            for model in (*roots.values(), self.pacer.frames):
                 document.add_root(model)
 
     def change(self, settings: Settings, remark: str = "") -> None:
-        """Take new settings. They are drawn shortly, with any others that arrive meanwhile."""
+        """Take new settings. `remark` is shown until the next change."""
         self.settings, self.remark = settings, remark
-        self._soon(self._draw_overlay, GATHER_MS)
-
-    def _soon(self, work: Callable[[], None], milliseconds: int) -> None:
-        """Do this work once, however often it is asked for before then."""
-
-        def when_due() -> None:
-            self._due.remove(work)
-            work()
-
-        if work not in self._due:
-            self._due.add(work)
-            self.document.add_timeout_callback(when_due, milliseconds)
+        self.pacer.moved()
 
     def _control_moved(self, name: str, value: Any) -> None:
         if name in ("across", "up"):
@@ -112,7 +100,6 @@ class Page:
     def _draw_overlay(self) -> None:
         """What must follow a move at once. Old draws go first, so as never to meet a new band."""
         settings = self.settings
-        self._soon(self._draw_the_rest, FOLLOW_MS)
         if self.closed_form and self.closed_form.settings == settings:
             return
         self.workers.withdraw(self)
@@ -192,13 +179,8 @@ class Page:
 
     def _caption(self) -> None:
         settings, closed_form, say = self.settings, self.closed_form, self.texts.say
-        notes = [self.remark, closed_form.remark if closed_form else ""]
-        if self.sampled:
-            notes += [f"Likely mistake: {suspect}" for suspect in self.sampled.suspects[:1]]
-        say("note", " ".join(notes).strip())
-        level = settings.frame.level
-        centred = f", centred on {level:.4g}" if level else ""
-        say("data_note", f"N = {len(settings.points):,}{centred}")
+        say("note", self._note())
+        say("data_note", f"N = {len(settings.points):,}")
         say("curves_title", "Posterior curves" if settings.points else "Prior curves")
         if closed_form is None:
             say("evidence_title", "Log evidence")
@@ -211,3 +193,15 @@ class Page:
             "trace_title", f"Trace of {weight}", aside=f"on its {side.lower()} {LEVEL:.0%} interval"
         )
         self.texts.legend(side)
+
+    def _note(self) -> str:
+        notes = [self.remark]
+        if self.closed_form:
+            notes.append(self.closed_form.remark)
+        if self.sampled:
+            notes.append(self.sampled.remark)
+        if not any(notes) and self.start.frame.level:
+            return (
+                f"The model is of the table's values less their mean, {self.start.frame.level:g}."
+            )
+        return " ".join(filter(None, notes))

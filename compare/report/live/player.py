@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from bokeh.document import Document
-
 from compare.report.live.controls import Controls
+from compare.report.live.pacing import Pacer
 from compare.teaching.live.sampled import next_frame
 
 FRAME_MS = 120
@@ -14,8 +13,8 @@ FRAME_MS = 120
 class Player:
     """Keeps n, the number of draws on show, and calls `draw(n)` whenever it changes."""
 
-    def __init__(self, document: Document, controls: Controls, draw: Callable[[int], None]) -> None:
-        self.document, self.controls, self.draw = document, controls, draw
+    def __init__(self, pacer: Pacer, controls: Controls, draw: Callable[[int], None]) -> None:
+        self.pacer, self.controls, self.draw = pacer, controls, draw
         self.n = self.draws = 0
         self._ticking: Any = None
         controls["play"].on_click(self._play_or_pause)
@@ -39,12 +38,12 @@ class Player:
             self._pause()
         elif self.draws:
             self._step()
-            self._ticking = self.document.add_periodic_callback(self._tick, FRAME_MS)
+            self._ticking = self.pacer.document.add_periodic_callback(self._tick, FRAME_MS)
             self.controls["play"].label = "Pause"
 
     def _pause(self) -> None:
         if self._ticking:
-            self.document.remove_periodic_callback(self._ticking)
+            self.pacer.document.remove_periodic_callback(self._ticking)
         self._ticking = None
         self.controls["play"].label = "Play"
 
@@ -55,8 +54,10 @@ class Player:
         self.show()
 
     def _tick(self) -> None:
-        if not self._ticking:  # paused while this tick was waiting its turn
-            return
+        if self._ticking:  # else it was paused while this tick waited its turn
+            self.pacer.if_free(self._advance)
+
+    def _advance(self) -> None:
         self.n = min(next_frame(self.n), self.draws)
         if self.n == self.draws:
             self._pause()

@@ -2,7 +2,14 @@
 
 from typing import Any
 
-from bokeh.models import ColumnDataSource, CustomJS, CustomJSTickFormatter, PlainText, Range1d
+from bokeh.models import (
+    ColumnDataSource,
+    CustomJS,
+    CustomJSTickFormatter,
+    NoOverlap,
+    PlainText,
+    Range1d,
+)
 from bokeh.plotting import figure
 
 from compare.inputs.tables.table import Labels
@@ -12,18 +19,21 @@ from compare.teaching.live.settings import Frame
 DASHES = {"mean": [9, 7], "curve": [12, 4, 3, 4], "observation": [3, 5]}
 ELLIPSES = {0.5: 4.0, 0.95: 2.4}  # probability inside: line width
 FONT = "system-ui, sans-serif"
-MARGIN = 88  # pixels left of the overlay and of its strip, so that their x axes line up
+MARGIN = 88  # pixels left of the overlay and of its strip, at least
 LINE_COLUMNS = ("x", "mean", "curve_low", "curve_high", "observation_low", "observation_high")
 POWER_OF_TEN = """
 const value = Number((10 ** tick).toPrecision(2))
 return Math.abs(tick) > 3.5 ? value.toExponential() : String(value)
 """
 # A canvas cannot measure text in rem, so the axes are told the page's font size in pixels.
-FIT_FONTS = """
+# The strip takes the overlay's margin, so that their x axes line up whatever the labels.
+FIT = """
 const size = `${Math.round(0.85 * parseFloat(getComputedStyle(document.body).fontSize))}px`
 for (const axis of axes) {
     axis.setv({major_label_text_font_size: size, axis_label_text_font_size: size}, {sync: false})
 }
+const margin = cb_obj.outer_width - cb_obj.inner_width - cb_obj.min_border_right
+if (margin > 0) strip.setv({min_border_left: margin}, {sync: false})
 """
 
 
@@ -39,7 +49,8 @@ class Plots:
         self._small_views()
         self._chain_views()
         axes = [axis for plot in self.figures.values() for axis in plot.axis]
-        self["overlay"].js_on_change("inner_width", CustomJS(args={"axes": axes}, code=FIT_FONTS))
+        fitted = {"axes": axes, "strip": self["strip"]}
+        self["overlay"].js_on_change("inner_width", CustomJS(args=fitted, code=FIT))
 
     def __getitem__(self, name: str) -> Any:
         return self.figures[name]
@@ -70,6 +81,7 @@ class Plots:
                 axis_label_text_font_style="normal",
                 axis_label_standoff=2,
                 minor_tick_line_color=None,
+                major_label_policy=NoOverlap(),
             )
             for text in ("axis_label_text", "major_label_text"):
                 look = {"font": FONT, "color": INK}
@@ -101,7 +113,9 @@ class Plots:
         plot.line("x", "mean", source=exact, color=EXACT, width=4.5)
         _broken_lines(plot, self._source("sampled", *LINE_COLUMNS), SAMPLED, 3)
         points = self._source("points", "x", "t", "size")
-        plot.scatter("x", "t", size="size", source=points, fill_color=INK, line_color="white")
+        self.dots = plot.scatter(
+            "x", "t", size="size", source=points, fill_color=INK, line_color="white"
+        )
 
     def _strip(self) -> None:
         plot = self._along_x("strip", self._labels.x[0], min_border_left=MARGIN)
@@ -112,7 +126,7 @@ class Plots:
 
     def _small_views(self) -> None:
         plot = self._along_x("curves", self._labels.x[0], y_range=Range1d(*self._frame.t_range))
-        plot.scatter("x", "t", size=5, source=self.sources["points"], color=INK)
+        plot.scatter("x", "t", size=4, source=self.sources["points"], color=INK)
         curves = self._source("curve_draws", "x", "t")
         plot.multi_line("x", "t", source=curves, color=EXACT, width=1.6, alpha=0.65)
 

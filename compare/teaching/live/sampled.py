@@ -27,7 +27,7 @@ class Sampled:
 
     verdict: Verdict
     headline: str
-    suspects: list[str]
+    remark: str  # the likeliest mistake, if there is one
     findings: list[Finding]
     w: Array  # (chain, draw, M)
     beta: Array  # (chain, draw)

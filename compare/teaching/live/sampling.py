@@ -35,7 +35,7 @@ def sample(settings: Settings) -> Sampled:
     return Sampled(
         verdict=comparison.verdict,
         headline=_headline(comparison),
-        suspects=[str(suspect) for suspect in comparison.suspects],
+        remark=_remark(comparison, planted=closed_form.claim is not None),
         findings=list(comparison.findings),
         w=trace.w,
         beta=beta,
@@ -51,6 +51,14 @@ def _headline(comparison: Comparison) -> str:
     if comparison.verdict == "inconclusive":  # what follows is advice on command-line options
         return headline.split(". ")[0].removesuffix(".") + "."
     return headline
+
+
+def _remark(comparison: Comparison, planted: bool) -> str:
+    if comparison.suspects:
+        return f"Likely mistake: {comparison.suspects[0]}"
+    if planted and comparison.verdict == "agree":
+        return "The mistake is planted, but on these settings it changes too little to be caught."
+    return ""
 
 
 def _strip(comparison: RegressionComparison) -> Strip | None:

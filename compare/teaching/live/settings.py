@@ -19,7 +19,7 @@ from analytic.spec.validation import Array
 
 Point = tuple[float, float]
 
-MAX_POINTS = 5_000
+MAX_POINTS = 2_000
 MAX_COUNT = 24
 CHAINS = 2
 A_0 = 2.0  # of the Gamma prior on an unknown beta: broad, yet the weights have a variance
