@@ -113,8 +113,8 @@ class Page:
             self.plots.empty(*drawing.CLOSED_FORM)
             self.texts.status("No answer", f"{error}.")
             return
-        drawing.draw_bands(self.plots, self.closed_form)
         self.texts.status(f"Running {SAMPLERS[settings.sampler]}\u2026", self._patience())
+        drawing.draw_bands(self.plots, self.closed_form)
 
     def _draw_the_rest(self) -> None:
         closed_form = self.closed_form
