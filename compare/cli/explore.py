@@ -13,7 +13,6 @@ def add_options(command: ArgumentParser) -> None:
     add = command.add_argument
     add("--port", type=int, default=PORT, metavar="N", help=f"to listen on; 0 for any ({PORT})")
     add("--no-browser", action="store_true", help="print the address, and open nothing")
-    command.set_defaults(model=None)  # the page has its own controls for the model
 
 
 def execute(options: Namespace) -> None:
@@ -23,19 +22,23 @@ def execute(options: Namespace) -> None:
     from importlib.util import find_spec
 
     from analytic import InputError
-    from compare.cli.setting import load_setting
+    from compare.cli.setting import SPELLING_OPTIONS, given, load_data, seed_of
+    from compare.inputs.tables.table import Spelling
     from compare.teaching.live.start import from_example, from_table
 
     if find_spec("bokeh") is None:
         raise InputError("the live page needs Bokeh: pip install 'bayes-crosscheck[explore]'")
-    setting = load_setting(options)
-    data = setting.data
-    start = (from_table if options.file else from_example)(data.x, data.t, setting.seed)
+    seed = seed_of(options)
+    data, _ = load_data(options, seed, Spelling(**given(options, SPELLING_OPTIONS)))
+    begin = from_table if options.file else from_example
+    start = begin(data.x, data.t, seed)
 
     from compare.report.live.server import listen, serve
 
     def announce(address: str) -> None:
-        print(f"{setting.about[0]}\nThe page is at {address} (Ctrl-C stops it)", flush=True)
+        if data.dropped:
+            print(f"Rows dropped for a missing value: {data.dropped:,}.")
+        print(f"The page is at {address} (Ctrl-C stops it)", flush=True)
         if not options.no_browser:  # in a thread, since some browsers do not return until closed
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 

@@ -47,15 +47,8 @@ def seed_of(options: Namespace) -> int:
     return check_seed(options.seed or 0)
 
 
-def load_setting(options: Namespace) -> Setting:
-    overrides, saved = given(options, MODEL_OPTIONS), None
-    if options.model:
-        if overrides:
-            raise InputError(f"--model fixes the whole model, so --{next(iter(overrides))} cannot")
-        saved, stored = read_saved(options.model)
-        _repeat(options, stored)
-    seed, spelling = seed_of(options), Spelling(**given(options, SPELLING_OPTIONS))
-
+def load_data(options: Namespace, seed: int, spelling: Spelling) -> tuple[Dataset, str]:
+    """The file's table or the sine example, and which it is in words."""
     if options.file:
         if options.points is not None:
             raise InputError("--points sizes the sine example, and does not go with a file")
@@ -67,6 +60,19 @@ def load_setting(options: Namespace) -> Setting:
             raise InputError("--x and --y name the columns of a file, but no file is given")
         data = Dataset(*nine_bases(20 if options.points is None else options.points, seed)[1:])
         source = f"the sine example for seed {seed}, t = sin(2 pi x) with noise of sd 0.1"
+    return data, source
+
+
+def load_setting(options: Namespace) -> Setting:
+    overrides, saved = given(options, MODEL_OPTIONS), None
+    if options.model:
+        if overrides:
+            raise InputError(f"--model fixes the whole model, so --{next(iter(overrides))} cannot")
+        saved, stored = read_saved(options.model)
+        _repeat(options, stored)
+    seed, spelling = seed_of(options), Spelling(**given(options, SPELLING_OPTIONS))
+
+    data, source = load_data(options, seed, spelling)
 
     points = cover = None
     skipped = 0

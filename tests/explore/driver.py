@@ -59,7 +59,7 @@ class Driver:
         self.page.locator(f"#{name} .line", has_text=words).first.wait_for()
 
     def verdict(self):
-        return self.page.locator(".banner:not(.waiting) .word").inner_text()
+        return self.page.locator(".banner .word", has_not_text="Running").inner_text()
 
     def failed_checks(self):
         return [text[2:] for text in self.page.locator(".check.FAIL").all_inner_texts()]

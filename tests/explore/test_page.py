@@ -159,7 +159,7 @@ def test_the_limit_on_points_holds_for_clicks_too():
     ("table", "options", "message"),
     [
         ("a,b,t\n1,2,3\n2,1,5\n3,7,4\n4,4,1\n", ["--x", "a", "b", "--y", "t"], "one input"),
-        ("x,t\n1,2\n1,3\n1,5\n", [], "x"),
+        ("x,t\n1,2\n1,3\n1,5\n", [], "every x is 1"),
         (None, ["--points", "2001"], "up to 2,000 points"),
         (None, ["--port", "70000"], "--port must be"),
     ],

@@ -181,11 +181,12 @@ class Page:
         settings, closed_form, say = self.settings, self.closed_form, self.texts.say
         say("note", self._note())
         say("data_note", f"N = {len(settings.points):,}")
-        say("curves_title", "Posterior curves" if settings.points else "Prior curves")
         if closed_form is None:
             say("evidence_title", "Log evidence")
             return
         side = closed_form.side
+        curves = "Posterior curves" if settings.points else "Prior curves"
+        say("curves_title", curves if side == "Exact" else "Claimed curves")
         say("evidence_title", f"Log evidence {closed_form.exact.log_evidence:z.2f}")
         say("pair_title", f"{side} ellipses", aside=", ".join(f"{p:.0%}" for p in ELLIPSES))
         weight = weight_name(self.pair[0])

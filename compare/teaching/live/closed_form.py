@@ -67,12 +67,13 @@ class ClosedForm:
 
     def ellipse(self, i: int, j: int, level: float) -> Array:
         """The edge of the region that holds `level` of weights i and j, shape (2, points)."""
-        return _outline(self.shown, i, j, level)
+        return self.shown.distribution.outline(i, j, level).T
 
     def window(self, i: int, j: int) -> Array:
         """The ends of an axis for each of the two weights, around the claim and the truth."""
-        edges = np.hstack([_outline(side, i, j, 0.995) for side in (self.shown, self.exact)])
-        return np.column_stack([edges.min(axis=1), edges.max(axis=1)])
+        sides = (self.shown, self.exact)
+        edges = np.vstack([side.distribution.outline(i, j, 0.995) for side in sides])
+        return np.column_stack([edges.min(axis=0), edges.max(axis=0)])
 
     def interval(self, i: int) -> tuple[float, float]:
         """The central interval of weight i, at the bands' level."""
@@ -99,7 +100,3 @@ def solve(settings: Settings) -> ClosedForm:
         remark = "The mistaken S_N is no covariance and has no band, so the exact one is drawn."
         return ClosedForm(settings, exact, exact, (m_N, S_N), remark)
     return ClosedForm(settings, exact, exact.with_parameters(m_N=m_N, R=R), (m_N, S_N))
-
-
-def _outline(posterior: Posterior, i: int, j: int, level: float) -> Array:
-    return posterior.distribution.outline(i, j, level).T

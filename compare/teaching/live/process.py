@@ -11,6 +11,7 @@ from typing import Any
 
 def serve(warm_up: bool) -> None:
     """Read pickled questions from stdin and write answers to stdout, until stdin is closed."""
+    asked = os.fdopen(os.dup(0), "rb")  # Python cannot exit while a thread waits on sys.stdin
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must not land among the answers
     warnings.simplefilter("ignore")  # the checks say on the page what these would
@@ -19,7 +20,7 @@ def serve(warm_up: bool) -> None:
     def listen() -> None:
         try:
             while True:
-                questions.put(pickle.load(sys.stdin.buffer))
+                questions.put(pickle.load(asked))
         finally:  # the server has gone, however abruptly
             os._exit(0)
 

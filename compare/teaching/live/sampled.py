@@ -27,7 +27,7 @@ class Sampled:
 
     verdict: Verdict
     headline: str
-    remark: str  # the likeliest mistake, if there is one
+    remark: str  # such as the likeliest mistake
     findings: list[Finding]
     w: Array  # (chain, draw, M)
     beta: Array  # (chain, draw)

@@ -32,10 +32,11 @@ def sample(settings: Settings) -> Sampled:
     trace, shown = comparison.trace, closed_form.shown
     beta = np.full(trace.w.shape[:2], settings.beta) if trace.beta is None else trace.beta
     counts, errors, _ = running_errors(trace.w, shown.m_N, shown.weights.sd)
+    headline, remark = _words(comparison, planted=closed_form.claim is not None)
     return Sampled(
         verdict=comparison.verdict,
-        headline=_headline(comparison),
-        remark=_remark(comparison, planted=closed_form.claim is not None),
+        headline=headline,
+        remark=remark,
         findings=list(comparison.findings),
         w=trace.w,
         beta=beta,
@@ -46,29 +47,27 @@ def sample(settings: Settings) -> Sampled:
     )
 
 
-def _headline(comparison: Comparison) -> str:
-    headline = comparison.explanation[0]
-    if comparison.verdict == "inconclusive":  # what follows is advice on command-line options
-        return headline.split(". ")[0].removesuffix(".") + "."
-    return headline
-
-
-def _remark(comparison: Comparison, planted: bool) -> str:
+def _words(comparison: Comparison, planted: bool) -> tuple[str, str]:
+    """The verdict's first sentence, and the most useful thing to say under it."""
+    first, _, more = comparison.explanation[0].partition(". ")
+    headline = first.removesuffix(".") + "."
     if comparison.suspects:
-        return f"Likely mistake: {comparison.suspects[0]}"
+        return headline, next(s for s in comparison.explanation if s.startswith("Likely mistake"))
+    if comparison.verdict == "inconclusive":  # `more` is advice on options that the page lacks
+        return headline, ""
     if planted and comparison.verdict == "agree":
-        return "The mistake is planted, but on these settings it changes too little to be caught."
-    return ""
+        return headline, "The mistake is planted, but here it changes too little to be caught."
+    return headline, more
 
 
 def _strip(comparison: RegressionComparison) -> Strip | None:
-    checks, fit = comparison.sampling, comparison.fit
-    if checks is None or checks.bands is None or fit is None:
+    checks = comparison.sampling
+    if checks.bands is None or not comparison.health.min_ess:
         return None
     limit = next(finding.limit for finding in checks.findings if finding.name == "curve band")
     bands = checks.bands
-    scores = Lines(bands.mean, bands.curve_edges, np.asarray(bands.observation_edges))
-    return Strip(fit.grid, scores, limit or 0.0)
+    scores = Lines(bands.mean, bands.curve_edges, bands.observation_edges)
+    return Strip(comparison.fit.grid, scores, limit or 0.0)
 
 
 def answer(settings: Settings) -> Sampled | str:
