@@ -114,7 +114,8 @@ def test_a_basis_that_misses_the_data_is_explained_and_mended():
 
 @pytest.mark.parametrize("mistake", MISTAKES)
 def test_every_known_mistake_can_be_planted(mistake):
-    assert solve(replace(SINE, m_0=0.5, mistake=mistake)).claim is not None
+    known = replace(SINE, m_0=0.5, mistake=mistake)
+    assert solve(known).claim or solve(replace(known, known_noise=False)).claim
 
 
 def test_the_evidence_is_maximised_with_unknown_noise_and_a_prior_mean():

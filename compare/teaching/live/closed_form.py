@@ -91,7 +91,8 @@ def solve(settings: Settings) -> ClosedForm:
         with np.errstate(all="ignore"):
             m_N, S_N = make_mistake(settings.mistake, model, x, t)
     except (NotApplicable, InputError) as reason:
-        return ClosedForm(settings, exact, exact, remark=f"No mistake is planted: {reason}.")
+        remark = f"No mistake is planted: {reason}. Try another noise, m\u2080 or basis."
+        return ClosedForm(settings, exact, exact, remark=remark)
     if not (np.isfinite(m_N).all() and np.isfinite(S_N).all()):
         return ClosedForm(settings, exact, exact, remark="No mistake is planted: it overflows.")
     try:
