@@ -14,6 +14,7 @@ PARTS = {
     "scale": "closed_form",
     "large_runs": "commands",
     "readers": "commands",
+    "models": "models",
     "live_page": "explore",
 }
 

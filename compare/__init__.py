@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from compare.inputs.tables.table import read_table as read_table
     from compare.inputs.traces import read_trace as read_trace
     from compare.marking.solution import check_solution as check_solution
+    from compare.models.checking import check_model as check_model
     from compare.models.posterior import exact_posterior as exact_posterior
     from compare.studies.calibration import calibrate as calibrate
     from compare.studies.comparison import Comparison as Comparison
@@ -37,6 +38,7 @@ _HOMES = {
     "book_sine": "teaching.examples",
     "calibrate": "studies.calibration",
     "check": "studies.draws_only",
+    "check_model": "models.checking",
     "check_solution": "marking.solution",
     "evidence_by_count": "teaching.lecture",
     "exact_posterior": "models.posterior",

@@ -25,10 +25,11 @@ def sample_model(
     """Sample a PyMC model as it stands. Returns ArviZ's groups, as `pm.sample` does.
 
     `options`, such as `tune` and `target_accept`, go to `nutpie.sample`. By default, progress
-    shows on a terminal only.
+    shows on a terminal only. Deterministics, which can be as long as the data, are not stored.
     """
     shown = sys.stderr.isatty() if progress is None else progress
-    return run_nutpie(nutpie.compile_pymc_model(model), draws, chains, seed, shown, **options)
+    compiled = nutpie.compile_pymc_model(model, var_names=[rv.name for rv in model.free_RVs])
+    return run_nutpie(compiled, draws, chains, seed, shown, **options)
 
 
 def run_nutpie(

@@ -12,6 +12,7 @@ COMMANDS = {
     "run": "compare the closed form with sampling (the default command)",
     "fit": "the closed form alone: bands, predictions and whether the model fits",
     "solution": "check your own code part by part, or mark a class",
+    "model": "check your own PyMC model against its exact posterior",
     "calibrate": "simulation-based calibration of both sides",
     "figures": "the book's figures, with sampling overlaid",
     "samplers": "race exact draws, NUTS, Metropolis and ADVI",

@@ -6,18 +6,20 @@ gives m_N and R as in analytic/exact/posterior.py, and with them the evidence at
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
 from analytic.linalg.factor import add_rows, solve_triangular
-from analytic.spec.validation import Array, Mask
+from analytic.spec.validation import Array, Indices, Mask
+from compare.models.affine import WORKING_VALUES
 from compare.models.graphs import batched
 from compare.models.regression import Regression, refusal
-from compare.models.rows import WORKING_VALUES, read_rows
+from compare.models.rows import term_rows
 
 EPS = float(np.finfo(float).eps)
 UNTRUSTED_ROUNDING = 0.01
+SMALL = 24  # with fewer columns, a Python call for each matrix costs more than its QR
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +50,15 @@ class Gaussians:
         log_determinant = np.log(np.abs(np.diagonal(self.R, axis1=1, axis2=2))).sum(axis=1)
         return log_determinant - (z**2 + np.log(2 * np.pi)).sum(axis=1) / 2
 
+    def marginal(self, kept: Indices) -> "Gaussians":
+        """The same for some of the weights: with the others put first, QR eliminates them."""
+        M = self.R.shape[1]
+        if len(kept) == M:
+            return self
+        order = [*np.setdiff1d(np.arange(M), kept), *kept, M]
+        corner = slice(M - len(kept), None)
+        return replace(self, triangles=_triangles(self.triangles[:, :, order])[:, corner, corner])
+
     def moments(self) -> tuple[Array, Array]:
         """m_N, and the root R^-1 of S_N."""
         identity = np.eye(self.R.shape[1])
@@ -77,7 +88,7 @@ class Conditional:
 
     def __init__(self, regression: Regression) -> None:
         self.regression = regression
-        self.rows = [read_rows(term, regression) for term in regression.terms]
+        self.rows = [term_rows(term, regression).reduced() for term in regression.terms]
         self._prior = batched([regression.u], [regression.scale_log_prior, regression.scale_values])
         if regression.K == 2:
             corner, first_moved, second_moved = self._prior(0.5 + np.eye(3, 2, -1))[1]
@@ -127,8 +138,7 @@ class Conditional:
             block, term_log_sd = rows.at(u)
             blocks.append(block)
             log_sd += term_log_sd
-        empty = np.zeros((M + 1, M + 1))
-        triangles = np.array([add_rows(empty, rows) for rows in np.concatenate(blocks, axis=1)])
+        triangles = _triangles(np.concatenate(blocks, axis=1))
 
         N = sum(rows.count for rows in self.rows) - M  # M of the factors 2 pi are integrated away
         with np.errstate(all="ignore"):
@@ -143,6 +153,18 @@ class Conditional:
         log_density[~(rounding < UNTRUSTED_ROUNDING) | (log_density == np.inf)] = np.nan
         log_density[hopeless | (log_prior == -np.inf)] = -np.inf
         return Gaussians(triangles, scales, log_density, rounding)
+
+
+def _triangles(stack: Array) -> Array:
+    """The triangular factor of each matrix in a stack.
+
+    Below a block of zeros, rows of very different sizes keep their digits in any order.
+    """
+    n, _, columns = stack.shape
+    empty = np.zeros((n, columns, columns))
+    if columns > SMALL:
+        return np.array([add_rows(empty[0], rows) for rows in stack])
+    return np.asarray(np.linalg.qr(np.concatenate([empty, stack], axis=1), mode="r"))
 
 
 def _cancellation(triangles: Array) -> Array:

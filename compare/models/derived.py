@@ -6,11 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from analytic.spec.validation import Array, InputError
+from compare.models.affine import WORKING_VALUES, nonlinearity
 from compare.models.conditional import Conditional
 from compare.models.graphs import Graph, batched, shape_of, sources
 from compare.models.quadrature import Quadrature
 from compare.models.regression import Regression
-from compare.models.rows import MAX_VALUES, WORKING_VALUES, AffineMap, nonlinearity
+from compare.models.rows import MAX_VALUES, Rows, graph_rows
 
 MAX_NODE_VALUES = 300_000_000  # nodes x elements x (weights + 1)
 LARGEST_ERROR = 1e-5
@@ -19,7 +20,10 @@ LARGEST_ERROR = 1e-5
 class Derived:
     """A function of the weights and scales, such as theta = mu + tau * z."""
 
-    def __init__(self, graph: Graph, conditional: Conditional, quadrature: Quadrature) -> None:
+    def __init__(
+        self, graph: Graph, conditional: Conditional, quadrature: Quadrature, width: int = 1
+    ) -> None:
+        self._width = width  # the values that the graph may hold for each one that it gives
         self._graph, self._conditional, self._quadrature = graph, conditional, quadrature
         self._regression: Regression = conditional.regression
         self.shape = shape_of(graph)
@@ -37,11 +41,25 @@ class Derived:
 
     def matrices(self, u: Array) -> Array:
         """[A | b] at each row of u, where its flattened value is A w - b."""
-        return self._affine.matrices(u)
+        return self._rows.at(u)[0]
+
+    def affine_at(self, w: Array, u: Array) -> Array:
+        """As `at`, flattened, and quicker where the graph picks a few rows out of many."""
+        values = np.empty((len(w), self.size))
+        for part in self.parts(len(w)):
+            matrices = self.matrices(u[part])
+            values[part] = np.einsum("nij,nj->ni", matrices[..., :-1], w[part]) - matrices[..., -1]
+        return values
+
+    def parts(self, n: int) -> list[slice]:
+        """n points, in runs whose matrices fit in memory."""
+        columns = self._regression.M + 1
+        step = max(WORKING_VALUES // (max(self.size, columns) * columns), 1)
+        return [slice(start, start + step) for start in range(0, n, step)]
 
     @cached_property
-    def _affine(self) -> AffineMap:
-        return AffineMap(self._graph, self._regression.w, self._regression.u, self.size)
+    def _rows(self) -> Rows:
+        return graph_rows(self._graph, self._regression, self._width)
 
     @cached_property
     def nonlinearity(self) -> str | None:
@@ -73,15 +91,15 @@ class Derived:
         u = self._quadrature.u
         means, sds = np.zeros((2, len(u), self.size))
         used = np.flatnonzero(self._quadrature.weights > 0)
-        columns = self._regression.M + 1
-        step = max(WORKING_VALUES // (max(self.size, columns) * columns), 1)
-        for start in range(0, len(used), step):
-            nodes = used[start : start + step]
-            m_N, roots = self._conditional.at(u[nodes]).moments()
+        for part in self.parts(len(used)):
+            nodes = used[part]
             matrices = self.matrices(u[nodes])
             A, b = matrices[..., :-1], matrices[..., -1]
-            means[nodes] = np.einsum("nij,nj->ni", A, m_N) - b
-            sds[nodes] = np.linalg.norm(A @ roots, axis=2)
+            means[nodes] = -b
+            if self.has_weights:
+                m_N, roots = self._conditional.at(u[nodes]).moments()
+                means[nodes] += np.einsum("nij,nj->ni", A, m_N)
+                sds[nodes] = np.linalg.norm(A @ roots, axis=2)
         return means, sds
 
     def monotone_in(self) -> tuple[int, bool]:

@@ -1,31 +1,39 @@
 """A Gaussian given one or two scales, as the `Distribution` that the checks and figures take."""
 
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 import numpy as np
 import pytensor.tensor as pt
 from scipy.special import ndtr, ndtri
 
-from analytic.spec.validation import Array
-from compare.models.conditional import Conditional
+from analytic.exact.distributions import Seed
+from analytic.spec.validation import Array, Indices
+from compare.models.conditional import Conditional, Gaussians
 from compare.models.graphs import Evaluate, batched
 from compare.models.mixture import LIGHTEST, Mixture, outline
 from compare.models.quadrature import Quadrature
 from compare.models.scales import ScaleMarginal, ScaleTable, normal_scores
 
 KNOTS = 257
+MAX_REMEMBERED_VALUES = 30_000_000
 OUTLINE_SHARE = 0.999  # of the posterior, in the nodes that an outline is drawn from
 
 
 class GaussianGivenScales:
     """p(w, s | t) = N(w | m_N(s), S_N(s)) p(s | t). The members are those of `Distribution`."""
 
-    def __init__(self, conditional: Conditional, quadrature: Quadrature) -> None:
-        self._conditional, self._quadrature = conditional, quadrature
-        self._regression = conditional.regression
-        self.size = self._regression.M
-        self.names = tuple(self._regression.labels)
-        self.mean, self.sd = quadrature.moments(quadrature.means, quadrature.sds)
+    def __init__(self, conditional: Conditional, quadrature: Quadrature, kept: Indices) -> None:
+        """`kept` lists the weights to cover. Any others are integrated out."""
+        self._conditional, self._quadrature, self._kept = conditional, quadrature, kept
+        self._regression = regression = conditional.regression
+        columns = [*kept, *range(regression.M, regression.M + regression.K)]
+        self._means, self._sds = quadrature.means[:, columns], quadrature.sds[:, columns]
+        self._last: tuple[Array, list[tuple[slice, Gaussians]]] = np.empty(0), []
+        self.size = len(kept)
+        labels = regression.labels
+        self.names = tuple(labels[j] for j in columns)
+        self.mean, self.sd = quadrature.moments(self._means, self._sds)
 
     @cached_property
     def scale(self) -> Array:
@@ -40,17 +48,16 @@ class GaussianGivenScales:
         if not np.isfinite(self.sd[:M]).all():
             return np.full((M, M), np.inf)
         used = quadrature.weights > 0
-        weights, offsets = quadrature.weights[used], (quadrature.means[used] - self.mean)[:, :M]
+        weights, offsets = quadrature.weights[used], (self._means[used] - self.mean)[:, :M]
         total = (offsets.T * weights) @ offsets
-        for part, gaussians in self._conditional.chunks(quadrature.u[used]):
+        for part, gaussians in self._chunks(quadrature.u[used]):
             roots = gaussians.moments()[1]
             total += np.tensordot(weights[part], roots @ roots.transpose(0, 2, 1), axes=1)
         return total
 
     def marginal(self, j: int) -> Mixture | ScaleMarginal:
-        quadrature = self._quadrature
         if j < self.size:
-            return Mixture.of(quadrature.weights, quadrature.means[:, j], quadrature.sds[:, j])
+            return Mixture.of(self._quadrature.weights, self._means[:, j], self._sds[:, j])
         return self._scale_marginals[j - self.size]
 
     def outline(self, i: int, j: int, level: float) -> Array:
@@ -60,21 +67,24 @@ class GaussianGivenScales:
     def log_density(self, draws: Array) -> Array:
         u = self.unbounded(draws)
         values = np.empty(len(draws))
-        for part, gaussians in self._conditional.chunks(u):
+        for part, gaussians in self._chunks(u):
             z = gaussians.whiten(draws[part, : self.size])
             values[part] = gaussians.log_density + gaussians.log_density_of(z)
         if self._regression.K:
             values -= np.log(np.abs(self._slopes(u)[0])).sum(axis=1)
         return values - self._quadrature.log_evidence
 
-    def sample(self, n: int, seed: int | np.random.Generator | None = None) -> Array:
-        M, K = self.size, self._regression.K
-        draws = np.random.default_rng(seed).standard_normal((n, M + K))
-        if K == 0:
+    def sample(self, n: int, seed: Seed = None) -> Array:
+        return self.colour(np.random.default_rng(seed).standard_normal((n, len(self.names))))
+
+    def colour(self, z: Array) -> Array:
+        """The draws that whiten to z."""
+        M, draws = self.size, z.copy()
+        if self._regression.K == 0:
             _, means, roots = self._heavy_nodes
             return means[0] + draws @ roots[0].T
         u = self._table.from_uniform(ndtr(draws[:, M:]))
-        for part, gaussians in self._conditional.chunks(u):
+        for part, gaussians in self._chunks(u):
             draws[part, :M], draws[part, M:] = gaussians.colour(draws[part, :M]), gaussians.scales
         return draws
 
@@ -83,13 +93,15 @@ class GaussianGivenScales:
         M = self.size
         if self._regression.K == 0:
             _, means, _ = self._heavy_nodes
-            return (draws - means[0]) @ self._conditional.at(self._quadrature.u).R[0].T
+            return (draws - means[0]) @ self._conditional.at(self._quadrature.u).marginal(
+                self._kept
+            ).R[0].T
         # A scale beyond the grid's end, or outside its own range, gets the end's extreme score.
         reached = self._quadrature.u[self._quadrature.weights > LIGHTEST**2]
         u = np.nan_to_num(self.unbounded(draws), nan=-np.inf)
         u = np.clip(u, reached.min(axis=0), reached.max(axis=0))
         z = np.empty(draws.shape)
-        for part, gaussians in self._conditional.chunks(u):
+        for part, gaussians in self._remembered_chunks(u):
             z[part, :M] = gaussians.whiten(draws[part, :M])
         z[:, M:] = normal_scores(self._table.to_uniform(u))
         return z
@@ -109,6 +121,18 @@ class GaussianGivenScales:
     def unbounded(self, draws: Array) -> Array:
         """The scales of each draw as u, the coordinates that PyMC samples in."""
         return self._unbounded(draws[:, self.size :])[0]
+
+    def _chunks(self, u: Array) -> Iterator[tuple[slice, Gaussians]]:
+        for part, gaussians in self._conditional.chunks(u):
+            yield part, gaussians.marginal(self._kept)
+
+    def _remembered_chunks(self, u: Array) -> Iterable[tuple[slice, Gaussians]]:
+        """The checks whiten the same scales again and again, with other weights beside them."""
+        if len(u) * (self.size + 1) ** 2 > MAX_REMEMBERED_VALUES:
+            return self._chunks(u)
+        if not np.array_equal(u, self._last[0]):
+            self._last = u, list(self._chunks(u))
+        return self._last[1]
 
     @cached_property
     def _unbounded(self) -> Evaluate:
@@ -140,6 +164,8 @@ class GaussianGivenScales:
         """The weights, m_N and roots of S_N of the nodes that hold nearly all the posterior."""
         weights = self._quadrature.weights
         order = np.argsort(-weights)
-        kept = order[: np.searchsorted(np.cumsum(weights[order]), OUTLINE_SHARE) + 1]
-        means, roots = self._conditional.at(self._quadrature.u[kept]).moments()
-        return weights[kept] / weights[kept].sum(), means, roots
+        heavy = order[: np.searchsorted(np.cumsum(weights[order]), OUTLINE_SHARE) + 1]
+        means, roots = (
+            self._conditional.at(self._quadrature.u[heavy]).marginal(self._kept).moments()
+        )
+        return weights[heavy] / weights[heavy].sum(), means, roots

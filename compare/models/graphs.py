@@ -53,7 +53,9 @@ def is_one_number(graph: Graph) -> bool:
 
 def join(parts: Sequence[Graph]) -> Graph:
     """One vector of all the numbers in `parts`, of which there may be none."""
-    return pt.concatenate([pt.constant(np.zeros(0)), *(part.ravel() for part in parts)])
+    if not parts:
+        return pt.constant(np.zeros(0))
+    return pt.concatenate([part.ravel() for part in parts])
 
 
 def rebuild(graphs: Sequence[Graph], replacements: dict[Graph, Graph]) -> list[Graph]:

@@ -1,6 +1,6 @@
 """Quantities whose posterior is a mixture of Gaussians, one for each node of the quadrature."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import contourpy
 import numpy as np
@@ -23,6 +23,7 @@ class Mixture:
     weights: Array  # (nodes,)
     means: Array  # (nodes,), or (columns, nodes)
     sds: Array
+    _intervals: dict[float, tuple[Array, Array]] = field(default_factory=dict, repr=False)
 
     @classmethod
     def of(cls, weights: Array, means: Array, sds: Array) -> "Mixture":
@@ -41,7 +42,9 @@ class Mixture:
         return (high - low) / 2
 
     def interval(self, level: float = 0.95) -> tuple[Array, Array]:
-        return self.quantile((1 - level) / 2), self.quantile((1 + level) / 2)
+        if level not in self._intervals:  # the checks ask for the same ones again and again
+            self._intervals[level] = self.quantile((1 - level) / 2), self.quantile((1 + level) / 2)
+        return self._intervals[level]
 
     def pdf(self, t: ArrayLike) -> Array:
         return np.exp(-(self._scores(t) ** 2) / 2) / (np.sqrt(2 * np.pi) * self.sds) @ self.weights
@@ -51,9 +54,9 @@ class Mixture:
 
     def normal_score(self, t: ArrayLike) -> Array:
         """The standard normal value with the same CDF as t. Each tail keeps its digits."""
-        scores = self._scores(t)
-        below, above = (np.maximum(ndtr(s) @ self.weights, 1e-300) for s in (scores, -scores))
-        return np.where(below < above, ndtri(below), -ndtri(above))
+        side = np.where(np.asarray(t) < self.mean, 1.0, -1.0)
+        tail = ndtr(side[..., None] * self._scores(t)) @ self.weights
+        return side * ndtri(np.clip(tail, 1e-300, 1 - 1e-16))
 
     def quantile(self, p: float) -> Array:
         """The value with probability p below it."""

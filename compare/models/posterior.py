@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 import pymc as pm
 
+from analytic.exact.distributions import Seed
 from analytic.spec.validation import Array, InputError, scalar, whole
+from compare.models.bambi_models import as_pymc_model
 from compare.models.conditional import Conditional
 from compare.models.confirmation import confirm
 from compare.models.derived import Derived
@@ -31,16 +33,22 @@ def exact_posterior(model: pm.Model) -> "ExactPosterior":
         p(w | t) = integral of N(w | m_N(s), S_N(s)) p(s | t) ds,    p(s | t) ~ p(t | s) p(s),
 
     where p(t | s) is the evidence of eq. 3.86. The answer is confirmed against the model's own
-    log density before it is returned.
+    log density before it is returned. A Bambi model is taken as the PyMC model that it builds.
 
     Raises InputError, naming the variable and the reason, for any other model, an improper
     posterior, or a model over a size limit.
     """
+    model = as_pymc_model(model)
     regression = read_regression(model)
+    require_no_broadcast(regression)
+    return ExactPosterior(model, regression)
+
+
+def require_no_broadcast(regression: Regression) -> None:
+    """Refuse observations that are each counted several times. Nobody means that."""
     for term in regression.terms:
         if term.broadcast:
             raise refusal(f"{term.broadcast}. Give the two the same shape")
-    return ExactPosterior(model, regression)
 
 
 class ExactPosterior:
@@ -57,7 +65,9 @@ class ExactPosterior:
         self.conditional = Conditional(self.regression)
         self.quadrature = integrate(self.conditional)
         self.density_gap, self.density_limit = confirm(self.conditional, self.quadrature)
-        self.distribution = GaussianGivenScales(self.conditional, self.quadrature)
+        self.distribution = GaussianGivenScales(
+            self.conditional, self.quadrature, np.arange(regression.M)
+        )
         self.error = self.quadrature.error
         self.log_evidence = self.quadrature.log_evidence if self.regression.proper else None
         self.mean = ByName(self, lambda name: self._moments(name)[0])
@@ -78,7 +88,7 @@ class ExactPosterior:
             raise InputError(f"p must lie between 0 and 1 (0.975 for 97.5%), not {p:g}")
         return ByName(self, lambda name: self._quantile(name, p))
 
-    def sample(self, n: int, seed: int | np.random.Generator | None = None) -> dict[str, Array]:
+    def sample(self, n: int, seed: Seed = None) -> dict[str, Array]:
         """n independent draws of each variable, by name, with shapes (n, *shape).
 
         Deterministics are included, unless one would take more than 50 million values.
@@ -92,9 +102,7 @@ class ExactPosterior:
                 named[name] = derived.at(draws[:, :M], self.distribution.unbounded(draws))
         return named
 
-    def to_arviz(
-        self, draws: int = 1000, chains: int = 4, seed: int | np.random.Generator | None = None
-    ) -> Any:
+    def to_arviz(self, draws: int = 1000, chains: int = 4, seed: Seed = None) -> Any:
         """Independent draws as `pm.sample` would return them, with the model's dims and coords."""
         import arviz as az
 

@@ -77,6 +77,11 @@ class Quadrature:
         return np.exp(self.log_masses - self.log_evidence).ravel()
 
     @property
+    def peak(self) -> Array:
+        """The u of the heaviest node."""
+        return self.u[np.argmax(self.weights)]
+
+    @property
     def means(self) -> Array:
         return self.nodes.mean.reshape(len(self.u), -1)
 
@@ -192,7 +197,7 @@ def integrate(conditional: Conditional) -> Quadrature:
         quadrature = _refine(conditional, quadrature, k)
         refinements += 1
     if quadrature.rounding > MAX_ROUNDING:
-        raise _undetermined(conditional, quadrature.u[np.argmax(quadrature.weights)])
+        raise _undetermined(conditional, quadrature.peak)
     return quadrature
 
 

@@ -14,7 +14,7 @@ from pytensor.scalar import Cos, Mod, Sin, Tan
 from pytensor.tensor.random.basic import MvNormalRV
 from pytensor.tensor.random.op import RNGConsumerOp
 
-from analytic.spec.validation import MAX_WEIGHTS, InputError
+from analytic.spec.validation import MAX_WEIGHTS
 from compare.models.graphs import Graph, is_elementwise, join, rebuild, sources
 from compare.models.regression import Regression, Term, Variable, refusal
 from compare.models.roles import family, is_gaussian, require_supported_kinds, scales_and_why
@@ -25,11 +25,6 @@ MAX_WEIGHTS_WITH_TWO_SCALES = 250
 
 def read_regression(model: pm.Model) -> Regression:
     """Sort the variables of `model` into weights and scales, or say why that cannot be done."""
-    if not isinstance(model, pm.Model):
-        raise InputError(
-            f"expected a pm.Model, not {type(model).__name__}. "
-            "For a Bambi model, call model.build() and pass model.backend.model"
-        )
     require_supported_kinds(model)
     shapes = {name: tuple(map(int, shape)) for name, shape in model.eval_rv_shapes().items()}
     gaussians = [rv for rv in model.basic_RVs if is_gaussian(model, rv)]
@@ -126,7 +121,7 @@ def _require_sizes(M: int, K: int, reasons: dict[str, str]) -> None:
     listed = "; ".join(f"{name!r} {reason}" for name, reason in reasons.items())
     if K > MAX_SCALES:
         raise refusal(
-            f"{K:,} of its numbers are not Gaussian given the rest ({listed}), "
+            f"{K:,} of its numbers cannot be Gaussian weights ({listed}), "
             f"and at most {MAX_SCALES} can be integrated out"
         )
     if M == 0:

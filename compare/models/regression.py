@@ -8,9 +8,10 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+import pytensor.tensor as pt
 
 from analytic.spec.validation import Array, InputError
-from compare.models.graphs import Graph, shape_of
+from compare.models.graphs import ANYWHERE, Graph, batched, function, shape_of
 
 
 @dataclass(frozen=True)
@@ -61,15 +62,27 @@ class Term:
             ) from None
 
     @property
+    def size(self) -> int:
+        """The number of its values."""
+        return math.prod(shape_of(self.value))
+
+    @property
+    def sd(self) -> Graph:
+        """The sd of each element by itself. It broadcasts to `shape`."""
+        spread = pt.cast(self.spread, "float64")
+        if self.multivariate:
+            return pt.sqrt(pt.diagonal(spread, axis1=-2, axis2=-1))
+        return spread
+
+    @property
     def broadcast(self) -> str | None:
         """A sentence on observations that are each counted several times, if these are."""
-        own = shape_of(self.value)
-        if math.prod(own) == math.prod(self.shape):
+        if self.size == math.prod(self.shape):
             return None
         return (
-            f"{self.name!r} has {math.prod(own):,} observations but {math.prod(self.shape):,} "
-            f"likelihood terms: `observed` has shape {own}, and broadcasts against a mean of "
-            f"shape {shape_of(self.mean)}"
+            f"{self.name!r} has {self.size:,} observations but {math.prod(self.shape):,} "
+            f"likelihood terms: `observed` has shape {shape_of(self.value)}, and broadcasts "
+            f"against a mean of shape {shape_of(self.mean)}"
         )
 
 
@@ -106,6 +119,16 @@ class Regression:
     def labels(self) -> list[str]:
         """A name for each of the M + K columns of a draw."""
         return [label for variable in self.variables for label in variable.labels]
+
+    def evaluate(self, graph: Graph, w: Array, u: Array) -> Array:
+        """The value of one of the graphs at one point."""
+        return function([self.w, self.u], [graph])(w, u)[0]
+
+    def scales_in(self, graph: Graph) -> list[int]:
+        """Which of the K scales change the value of `graph`."""
+        points = ANYWHERE + 0.25 * np.eye(self.K + 1, self.K, -1)
+        (values,) = batched([self.w, self.u], [graph])(np.ones((self.K + 1, self.M)), points)
+        return [k for k in range(self.K) if (values[k + 1] != values[0]).any()]
 
 
 def refusal(reason: str) -> InputError:

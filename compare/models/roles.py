@@ -3,6 +3,7 @@
 import math
 
 import pymc as pm
+import pytensor.tensor as pt
 from pymc.distributions.continuous import FlatRV
 from pytensor.scalar import Mul
 from pytensor.tensor.random.basic import MvNormalRV, NormalRV
@@ -16,6 +17,10 @@ def family(rv: Graph) -> str:
     return type(rv.owner.op).__name__.removesuffix("RV")
 
 
+def _with_article(name: str) -> str:
+    return f"an {name}" if name[0] in "AEIO" else f"a {name}"
+
+
 def is_gaussian(model: pm.Model, rv: Graph) -> bool:
     """Is its log density quadratic in its own value, over all real values?"""
     kinds = NormalRV | MvNormalRV | FlatRV
@@ -27,8 +32,8 @@ def require_supported_kinds(model: pm.Model) -> None:
     for rv in model.observed_RVs:
         if not isinstance(rv.owner.op, NormalRV | MvNormalRV):
             raise refusal(
-                f"{rv.name!r} has a {family(rv)} likelihood, and only Normal and MvNormal "
-                "observations keep the weights Gaussian"
+                f"{rv.name!r} has {_with_article(family(rv))} likelihood, and only Normal and "
+                "MvNormal observations keep the weights Gaussian"
             )
     for rv in model.free_RVs:
         if not rv.dtype.startswith("float"):
@@ -46,7 +51,7 @@ def scales_and_why(
     reasons = {}
     for rv in model.free_RVs:
         if not is_gaussian(model, rv):
-            reasons[rv] = f"has a {family(rv)} prior"
+            reasons[rv] = f"has {_with_article(family(rv))} prior"
             if isinstance(rv.owner.op, NormalRV | MvNormalRV | FlatRV):
                 reasons[rv] = "is constrained by a transform"
             if shapes[model.rvs_to_values[rv].name] != shapes[rv.name]:
@@ -79,7 +84,9 @@ def scales_and_why(
                 )
     for scale in reversed(model.free_RVs):  # a prior can only refer to what came before it
         if scale in reasons:
-            parameters = list(scale.owner.op.dist_params(scale.owner))
+            parameters = [
+                graph for graph in scale.owner.inputs if isinstance(graph, pt.TensorVariable)
+            ]
             for rv in entering(*model.replace_rvs_by_values(parameters)):
                 reasons.setdefault(rv, f"enters the prior of {scale.name!r}")
     return {rv: reasons[rv] for rv in model.free_RVs if rv in reasons}

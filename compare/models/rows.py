@@ -6,7 +6,7 @@ by evaluating the model's own graph at w = 0 and along each axis.
 """
 
 import math
-from itertools import combinations
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
@@ -15,8 +15,9 @@ from pytensor.graph.traversal import walk
 
 from analytic.linalg.factor import add_rows
 from analytic.spec.validation import Array
+from compare.models.affine import TOLERANCE, AffineMap, nonlinearity, trial_weights
 from compare.models.graphs import (
-    ANYWHERE,
+    Evaluate,
     Graph,
     batched,
     is_one_number,
@@ -27,158 +28,114 @@ from compare.models.graphs import (
 )
 from compare.models.regression import Regression, Term, refusal
 
-# So long a step leaves b behind in the rounding, and A keeps every digit however large b is.
-STEP = 2.0**200
-TOLERANCE = 1e-9
-WORKING_VALUES = 4_000_000
 MAX_VALUES = 25_000_000  # rows x (weights + 1), in one term
 MAX_REREAD_VALUES = {1: 1_000_000, 2: 50_000}  # the same, if read afresh at each of K scales
 
 
-class AffineMap:
-    """A graph of w and some other vector s, taken to be A(s) w - b(s)."""
-
-    def __init__(self, graph: Graph, w: Graph, s: Graph, rows: int, width: int = 0) -> None:
-        self.rows, self.M = rows, w.type.shape[0]
-        # For each point the graph may hold a design matrix, as in (X * w).sum(1), or a covariance.
-        self._width = max(self.M, width)
-        self._evaluate = batched([s, w], [graph])
-
-    def values(self, s: Array, w: Array) -> Array:
-        """The graph at each row of s and each row of w: shape (len(s), len(w), rows)."""
-        result = np.empty((len(s) * len(w), self.rows))
-        step = max(WORKING_VALUES // (self.rows * self._width + 1), 1)
-        for start in range(0, len(result), step):
-            part = result[start : start + step]
-            i, j = np.divmod(start + np.arange(len(part)), len(w))
-            part[:] = self._evaluate(s[i], w[j])[0].reshape(part.shape)
-        return result.reshape(len(s), len(w), self.rows)
-
-    def matrices(self, s: Array) -> Array:
-        """[A | b] at each row of s: shape (len(s), rows, M + 1)."""
-        columns = self.values(s, STEP * np.eye(self.M + 1, self.M))
-        with np.errstate(all="ignore"):
-            columns[:, :-1] -= columns[:, -1:]
-        columns[:, :-1] /= STEP
-        columns[:, -1] *= -1
-        return columns.transpose(0, 2, 1)
-
-    def holds(self, s: Array, matrix: Array, w: Array) -> bool:
-        """Does the graph at the one point s equal A w - b, for every row of w?"""
-        extended = np.column_stack([w, -np.ones(len(w))])
-        with np.errstate(all="ignore"):
-            error = np.abs(self.values(s[None], w)[0] - extended @ matrix.T)
-            size = np.abs(extended) @ np.abs(matrix.T)
-        return bool(
-            np.isfinite(error).all() and (error <= TOLERANCE * size.max(axis=1)[:, None]).all()
-        )
-
-
-def trial_weights(M: int) -> Array:
-    """Points of both signs and many sizes. An affine map passes at any, so no luck is involved."""
-    sizes = np.array([1e-4, 0.3, 5.0, 1e3, 1e9])
-    w = sizes[:, None] * np.random.default_rng(0).standard_normal((len(sizes), M))
-    return np.vstack([w, -w])
-
-
-def nonlinearity(graph: Graph, regression: Regression, rows: int) -> str | None:
-    """How `graph` fails to be affine in the weights, or None if it is affine."""
-    affine = AffineMap(graph, regression.w, regression.u, rows)
-    u, w = np.full(regression.K, ANYWHERE), trial_weights(regression.M)
-    matrix = affine.matrices(u[None])[0]
-    if affine.holds(u, matrix, w):
-        return None
-    singles_then_pairs = [
-        *combinations(regression.weights, 1),
-        *combinations(regression.weights, 2),
-    ]
-    for group in singles_then_pairs:
-        moved = np.zeros(regression.M + 1, dtype=bool)
-        for variable in group:
-            moved[variable.columns] = True
-        only_these = np.where(moved, matrix, 0)
-        only_these[:, -1] = matrix[:, -1]
-        if not affine.holds(u, only_these, w * moved[:-1]):
-            return "is nonlinear in " + " and ".join(repr(variable.name) for variable in group)
-    return "is nonlinear in " + ", ".join(repr(variable.name) for variable in regression.weights)
-
-
 class Rows(Protocol):
-    """One term of the model, at any value of the scales."""
+    """A graph that is affine in the weights, at any value of the scales."""
 
-    count: int  # of the Gaussian factors that it contributes
-    height: int  # of the matrices that `at` returns
+    @property
+    def count(self) -> int:
+        """Of the graph's elements."""
+
+    @property
+    def height(self) -> int:
+        """Of the matrices that `at` returns."""
 
     def at(self, u: Array) -> tuple[Array, Array]:
-        """For each row of u, a matrix equivalent to [A | b], and the sum of ln sd."""
+        """For each row of u: [A | b], and for a term the sum of ln sd."""
+
+    def reduced(self) -> "Rows":
+        """The same sum of squares from fewer rows, where that can be done once for all scales."""
 
 
 class RereadRows:
     """The general case: evaluate every row again at each value of the scales."""
 
-    def __init__(
-        self, residual: Graph, log_sd: Graph, regression: Regression, count: int, width: int
-    ) -> None:
-        self.count = self.height = count
-        self._affine = AffineMap(residual, regression.w, regression.u, count, width)
-        self._log_sd = batched([regression.u, regression.w], [log_sd])
+    def __init__(self, affine: AffineMap, log_sd: Evaluate) -> None:
+        self.count = self.height = affine.rows
+        self._affine, self._log_sd = affine, log_sd
 
     def at(self, u: Array) -> tuple[Array, Array]:
         return self._affine.matrices(u), self._log_sd(u, np.zeros((len(u), self._affine.M)))[0]
 
+    def reduced(self) -> Rows:
+        return self
 
+
+@dataclass(frozen=True, eq=False)
 class ScaledRows:
-    """The usual case: the scales only multiply whole columns, so QR reduces the rows once.
+    """The usual case: the scales only multiply whole columns, so QR can reduce the rows once.
 
     The scales enter through a few numbers f, such as sigma and tau. Column j of [A | b] is its
-    value at f = 1 times the product of f[i] ** powers[i, j].
+    value at f = 1 times the product over i of f[i] ** powers[i, j].
     """
 
-    def __init__(
-        self, regression: Regression, factors: Graph, matrix: Array, powers: Array, log_sd: Array
-    ) -> None:
-        self.count, columns = matrix.shape
-        if self.count > columns:
-            matrix = add_rows(np.zeros((columns, columns)), matrix)
-        self.height = len(matrix)
-        self._matrix, self._powers = matrix, powers
-        self._log_sd_at_one, self._log_sd_powers = log_sd[0], log_sd[1:]
-        self._factors = batched([regression.u], [factors])
+    count: int
+    factors: Evaluate  # from u to f
+    matrix: Array
+    powers: Array
+    log_sd_at_one: float
+    log_sd_powers: Array
+
+    @property
+    def height(self) -> int:
+        return len(self.matrix)
 
     def at(self, u: Array) -> tuple[Array, Array]:
-        (f,) = self._factors(u)
-        in_sd = self._log_sd_powers != 0  # the other factors may be negative
+        (f,) = self.factors(u)
+        in_sd = self.log_sd_powers != 0  # the other factors may be negative
         with np.errstate(all="ignore"):
-            log_sd = self._log_sd_at_one + np.log(f[:, in_sd]) @ self._log_sd_powers[in_sd]
-            return self._matrix * _column_factors(f, self._powers)[:, None, :], log_sd
+            log_sd = self.log_sd_at_one + np.log(f[:, in_sd]) @ self.log_sd_powers[in_sd]
+            return self.matrix * _column_factors(f, self.powers)[:, None, :], log_sd
+
+    def reduced(self) -> Rows:
+        return replace(self, matrix=shorten(self.matrix))
+
+
+def shorten(matrix: Array) -> Array:
+    """A matrix with the same A^T A, and no more rows than columns."""
+    rows, columns = matrix.shape
+    if rows <= columns:
+        return matrix
+    return add_rows(np.zeros((columns, columns)), matrix.copy(order="F"))
 
 
 def _column_factors(f: Array, powers: Array) -> Array:
     return np.prod(f[..., None] ** powers, axis=-2)
 
 
-def read_rows(term: Term, regression: Regression) -> Rows:
+def term_rows(term: Term, regression: Regression) -> Rows:
     """The rows of one term. Raises InputError if it is not affine in w, or is over a limit."""
     shape = term.shape
     count, M = math.prod(shape), regression.M
+    if count == 0:
+        raise refusal(f"{term.name!r} is empty")
     if count * (M + 1) > MAX_VALUES:
-        raise refusal(
-            f"{term.name!r} has {count:,} terms (shape {shape}) for {M} weights, "
-            f"over the limit of {MAX_VALUES:,} values"
-        )
-    _require_finite_data(term)
+        what = term.broadcast or f"{term.name!r} has {count:,} rows"
+        raise refusal(f"{what}. With {M} weights that is over the limit of {MAX_VALUES:,} values")
+    for graph in sources([term.value, term.mean, term.spread]):
+        if (
+            isinstance(graph, pt.TensorConstant)
+            and graph.data.size > 1
+            and not np.isfinite(graph.data).all()
+        ):
+            raise refusal(f"the data of {term.name!r} hold NaN or infinity: drop those rows")
     if regression.w in sources([term.mean]):
         fault = nonlinearity(term.mean, regression, math.prod(shape_of(term.mean)))
         if fault:
             raise refusal(f"the mean of {term.name!r} {fault}, so the posterior is not Gaussian")
 
-    residual, log_sd = _standardise(term, shape)
     width = shape[-1] if term.multivariate else 1  # of the covariance
-    scaled = _as_scaled(residual, log_sd, regression, count, width)
-    if scaled is not None:
-        return scaled
+    residual, log_sd = _standardise(term, count)
+    rows = _read(residual, log_sd, regression, count, width)
+    if isinstance(rows, ScaledRows):
+        return rows
     if regression.K == 0:
-        raise refusal(f"the sd or covariance of {term.name!r} is not positive and finite")
+        raise refusal(
+            f"the sd or covariance of {term.name!r} is not positive, or its data are not finite"
+        )
     values = count * (M + 1) * width
     if values > MAX_REREAD_VALUES[regression.K]:
         raise refusal(
@@ -186,16 +143,16 @@ def read_rows(term: Term, regression: Regression) -> Rows:
             "values must be read at every node: over the limit of "
             f"{MAX_REREAD_VALUES[1]:,} with one scale, or {MAX_REREAD_VALUES[2]:,} with two"
         )
-    return RereadRows(residual, log_sd, regression, count, width)
+    return rows
 
 
-def _require_finite_data(term: Term) -> None:
-    for graph in sources([term.value, term.mean, term.spread]):
-        if isinstance(graph, pt.TensorConstant) and np.isnan(graph.data).any():
-            raise refusal(f"the data that {term.name!r} depends on hold NaN: drop those rows")
+def graph_rows(graph: Graph, regression: Regression, width: int = 1) -> Rows:
+    """The rows of any affine graph. It may hold `width` values for each one that it gives."""
+    no_sd = pt.constant(np.float64(0))
+    return _read(graph, no_sd, regression, math.prod(shape_of(graph)), width)
 
 
-def _standardise(term: Term, shape: tuple[int, ...]) -> tuple[Graph, Graph]:
+def _standardise(term: Term, count: int) -> tuple[Graph, Graph]:
     """The standardised residuals, and the sum of ln sd over them."""
     gap = pt.cast(term.value, "float64") - term.mean
     spread = pt.cast(term.spread, "float64")
@@ -205,7 +162,15 @@ def _standardise(term: Term, shape: tuple[int, ...]) -> tuple[Graph, Graph]:
         sd = pt.diagonal(L, axis1=-2, axis2=-1)
     else:
         residual, sd = gap / spread, spread
-    return residual, pt.mean(pt.log(sd)) * np.float64(math.prod(shape))
+    return residual, pt.mean(pt.log(sd)) * np.float64(count)
+
+
+def _read(graph: Graph, log_sd: Graph, regression: Regression, count: int, width: int) -> Rows:
+    scaled = _as_scaled(graph, log_sd, regression, count, width)
+    if scaled is not None:
+        return scaled
+    w, u = regression.w, regression.u
+    return RereadRows(AffineMap(graph, w, u, count, width), batched([u, w], [log_sd]))
 
 
 def _as_scaled(
@@ -240,8 +205,8 @@ def _as_scaled(
         for point in trials if entries else trials[:1]:
             if not affine.holds(point, matrix * _column_factors(point, powers), w):
                 return None
-    factors = join(entries)
-    return ScaledRows(regression, factors, matrix, powers, np.append(log_sds[0], log_sd_powers))
+    factors = batched([regression.u], [join(entries)])
+    return ScaledRows(count, factors, matrix, powers, float(log_sds[0]), log_sd_powers)
 
 
 def _entry_points(residual: Graph, regression: Regression) -> list[Graph]:

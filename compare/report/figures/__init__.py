@@ -9,6 +9,7 @@ from compare.report.figures.book import (
     predictive_panels,
 )
 from compare.report.figures.kernel import kernel_map, kernel_surface
+from compare.report.figures.models import funnel_neck, scale_densities
 from compare.report.figures.player import player
 from compare.report.figures.predictions import fit_bands, overlay, residuals
 from compare.report.figures.sequential import sequential_learning
@@ -24,6 +25,7 @@ __all__ = [
     "ecdf_differences",
     "evidence",
     "fit_bands",
+    "funnel_neck",
     "kernel_map",
     "kernel_surface",
     "least_squares",
@@ -37,5 +39,6 @@ __all__ = [
     "race_errors",
     "race_paths",
     "residuals",
+    "scale_densities",
     "sequential_learning",
 ]

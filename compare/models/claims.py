@@ -1,0 +1,130 @@
+"""Hold a user's formula against their PyMC model: right, wrong, or the answer to another model."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from analytic.exact.gaussian import Gaussian
+from analytic.spec.validation import InputError
+from compare.checks.digits import Moments, assess_moments, assess_numbers, posterior_error
+from compare.checks.finding import Finding
+from compare.diagnosis.numbers import Part
+from compare.diagnosis.suspects import Suspect
+from compare.inputs.claims import Claim
+from compare.models.conjugate import as_problem
+from compare.models.differences import find_differences
+from compare.models.posterior import ExactPosterior
+from compare.studies.comparison import Judgement
+from compare.studies.judging import judge
+
+DIFFERENT = (
+    "The claim and the PyMC model describe different models, so neither the sampler nor the "
+    "algebra is to blame."
+)
+NOT_NORMAL_GAMMA = Suspect.of(
+    "not-conjugate",
+    "the claim has a_N or b_N, from a Normal-Gamma prior. That prior gives the noise precision a "
+    "Gamma, and ties the weights' prior sd to the noise. The model's prior is another.",
+)
+
+
+def judge_claim(claim: Claim, exact: ExactPosterior) -> tuple[Judgement, bool]:
+    """The judgement, and whether a wrong claim is the answer to a different model."""
+    gap, limit = exact.density_gap, exact.density_limit
+    detail = f"the exact answer matches the model's own log density to {gap:.1g}; limit {limit:.1g}"
+    density = Finding("density", True, detail, gap, limit)
+    if not claim:
+        return Judgement("confirmed", [density]), False
+
+    problem = as_problem(exact)
+    if problem is None:
+        judgement = _judge_moments(claim, exact)
+    else:  # the book's formulas apply, and with them the table of mistakes in those
+        if "x" in claim and claim["x"].shape[1:] != (exact.regression.M,):
+            raise InputError(
+                "a PyMC model has no basis functions, so the claim's 'x' must hold rows of the "
+                f"design matrix: shape (points, {exact.regression.M})"
+            )
+        judgement = judge(problem, claim)[0]
+    claimed = [finding for finding in judgement.findings if finding.name != density.name]
+    judgement = replace(judgement, findings=[density, *claimed], side="Exact")
+    if judgement.formula != "wrong":
+        return judgement, False
+
+    # Normal-Gamma's S_N is not a covariance, and a slip in its algebra can look like other sds.
+    normal_gamma = problem is not None and exact.regression.K == 1
+    differences = []
+    moments_wrong = any(f.passed is False and ("m_N" in f.name or "S_N" in f.name) for f in claimed)
+    if (
+        {"m_N", "S_N"} <= claim.keys()
+        and moments_wrong
+        and not (normal_gamma and judgement.suspects)
+    ):
+        moments = claim["m_N"], claim["S_N"]
+        differences = find_differences(moments, exact, _error_at_peak(moments, exact))
+    if {"a_N", "b_N"} & claim.keys() and not normal_gamma:
+        differences = [NOT_NORMAL_GAMMA]
+    if not differences:
+        return judgement, False
+    notes = [
+        f"If the model is as you meant it, the formula's slip is this: {s}"
+        for s in judgement.suspects
+    ]
+    return replace(judgement, headline=DIFFERENT, suspects=differences, notes=notes), True
+
+
+def _error_at_peak(moments: Moments, exact: ExactPosterior) -> float:
+    if exact.regression.K:  # fixed sds are another model, however near its answer comes
+        return np.inf
+    return posterior_error(moments, _as_gaussian(exact))
+
+
+def _as_gaussian(exact: ExactPosterior) -> Gaussian:
+    """With the exact mean and covariance of the weights."""
+    distribution = exact.distribution
+    mean = distribution.mean[: distribution.size]
+    if exact.regression.K == 0:
+        return Gaussian(mean, exact.conditional.at(exact.quadrature.u).R[0])
+    if not np.isfinite(distribution.cov).all():
+        raise InputError("this posterior's tails are too heavy for it to have an m_N and S_N")
+    return Gaussian.from_moments(mean, distribution.cov)
+
+
+def _judge_moments(claim: Claim, exact: ExactPosterior) -> Judgement:
+    """Where no formula of the book applies, m_N and S_N are the posterior's mean and covariance."""
+    if {"a_N", "b_N"} & claim.keys():
+        return Judgement(
+            "wrong", [Finding("claimed prior", False, "the model is not Normal-Gamma")]
+        )
+    if "x" in claim:
+        raise InputError("claimed predictions can be checked only for the book's conjugate models")
+    parts = []
+    if keys := [key for key in ("m_N", "S_N") if key in claim]:
+        gaussian = _as_gaussian(exact)
+        moments = claim.get("m_N", gaussian.m_N), claim.get("S_N", gaussian.cov)
+        parts.append(Part(" and ".join(keys), assess_moments(moments, gaussian)))
+    if "log_evidence" in claim:
+        if exact.log_evidence is None:
+            raise InputError("the claim has a log evidence, but the model's prior is not proper")
+        right = np.array([exact.log_evidence])
+        accuracy = assess_numbers(claim["log_evidence"], right, np.ones(1), exact.error)
+        faults = [f"The model's log evidence is {exact.log_evidence:.8g}."]
+        parts.append(
+            Part("log evidence", accuracy, faults=faults if accuracy.outcome == "wrong" else [])
+        )
+
+    findings = [part.finding for part in parts]
+    notes = [note for part in parts for note in part.notes]
+
+    def listed(outcome: str) -> str:
+        return ", ".join(part.name for part in parts if part.accuracy.outcome == outcome)
+
+    if listed("wrong"):
+        headline = f"The formula is at fault. Wrong in the claim: {listed('wrong')}."
+        return Judgement("wrong", findings, headline, notes=notes)
+    if listed("lost digits"):
+        headline = f"The claim's {listed('lost digits')} cannot be judged: lost digits."
+        return Judgement("lost digits", findings, headline, notes=notes)
+    return Judgement(
+        "confirmed", findings, notes=[f"Right in the claim: {listed('right')}.", *notes]
+    )

@@ -1,0 +1,159 @@
+"""`check_model`. Each "agree" has the verdict's own false-alarm rate, at most 1%."""
+
+import numpy as np
+import pymc as pm
+import pytest
+
+from analytic import InputError
+from compare import check_model, exact_posterior
+from tests.conftest import SEED
+from tests.models import zoo
+
+x, y = zoo.line_data(N=18)
+Phi = np.vander(x / 5, 5, increasing=True)
+ALPHA, BETA = 0.4, 12.0
+
+
+def formula(alpha=ALPHA, beta=BETA):
+    S_N = np.linalg.inv(np.diag(alpha * np.ones(5)) + Phi.T @ (beta * Phi.T).T)
+    return S_N @ Phi.T @ (beta * y), S_N
+
+
+def book_model(prior=None, noise=None, observed=y):
+    with pm.Model() as model:
+        w = pm.Normal("w", 0, shape=5, **(prior or {"tau": ALPHA}))
+        pm.Normal("t", Phi @ w, observed=observed, **(noise or {"tau": BETA}))
+    return model
+
+
+def with_right_draws(model, claim=None):
+    return check_model(model, exact_posterior(model).sample(2000, SEED), claim)
+
+
+def names(result):
+    return [suspect.name for suspect in result.suspects]
+
+
+@pytest.mark.parametrize("name", ["sblri", "kidiq", "kilpisjarvi_mod", "eight_schools"])
+def test_stans_reference_draws_agree_until_the_scale_is_5_percent_too_large(shared, name):
+    model, draws = zoo.posteriordb(shared, name)
+    assert check_model(model, draws).verdict == "agree"
+    scale = "tau" if name == "eight_schools" else "sigma"
+    result = check_model(model, draws | {scale: 1.05 * draws[scale]})
+    assert (result.verdict, result.blame) == ("disagree", "sampler")
+
+
+def test_a_missing_weight_is_worked_out_from_a_deterministic():
+    draws = exact_posterior(zoo.eight_schools(centred=True)).sample(4000, SEED)
+    model = zoo.eight_schools(centred=False)
+    result = check_model(model, draws)
+    assert result.verdict == "agree"
+    assert any("no z, so that was worked out from its theta" in line for line in result.explanation)
+    assert check_model(model, draws | {"theta": draws["theta"][::-1]}).verdict == "disagree"
+
+
+def test_two_scales_must_go_with_their_own_weights():
+    model = zoo.grouped(*zoo.group_data())
+    draws = exact_posterior(model).sample(4000, SEED)
+    assert check_model(model, draws).verdict == "agree"
+    assert check_model(model, draws | {"tau": draws["tau"][::-1]}).verdict == "disagree"
+    assert check_model(model, draws | {"sigma": -draws["sigma"]}).verdict == "disagree"
+
+
+def test_a_trace_that_does_not_fit_is_bad_input():
+    model = zoo.line(x, y)
+    draws = {name: np.ones((2, 50)) for name in ("a", "b", "sigma")}
+    with pytest.raises(InputError, match=r"lacks the model's 'b'.*'slope'"):
+        check_model(model, {"a": draws["a"], "slope": draws["b"], "sigma": draws["sigma"]})
+    with pytest.raises(InputError, match=r"'a' has shape \(3,\) in the trace"):
+        check_model(model, draws | {"a": np.ones((2, 50, 3))})
+
+
+def test_a_right_claim_agrees_and_the_model_is_read_back():
+    result = with_right_draws(book_model(), formula())
+    assert result.verdict == "agree"
+    assert "5 weights, prior sd 1.58; noise sd 0.289; 18 observations" in result.explanation[-1]
+
+
+WEIGHTED = np.linspace(4, 20, len(y))
+DIFFERENT = {
+    "noise precision": ({"noise": {"sigma": BETA}}, formula(), ["precision-as-sd"]),
+    "rounded": (
+        {"noise": {"sigma": BETA}},
+        [np.round(v, 7) for v in formula()],
+        ["precision-as-sd"],
+    ),
+    "prior variance": ({"prior": {"sigma": 1 / ALPHA}}, formula(), ["variance-as-sd"]),
+    "both": (
+        {"prior": {"sigma": ALPHA}, "noise": {"tau": BETA**-0.5}},
+        formula(),
+        ["precision-as-sd", "sd-as-precision"],
+    ),
+    "unequal": ({"noise": {"sigma": 1 / WEIGHTED}}, formula(beta=WEIGHTED), ["variance-as-sd"]),
+    "another alpha": ({}, formula(alpha=0.43), ["other-sd"]),
+}
+
+
+@pytest.mark.parametrize("case", DIFFERENT)
+def test_different_models_are_nobodys_fault(case):
+    options, claim, expected = DIFFERENT[case]
+    result = with_right_draws(book_model(**options), claim)
+    assert (result.verdict, result.blame, names(result)) == ("disagree", None, expected)
+    assert "different models" in result.explanation[0]
+
+
+def test_a_precision_matrix_in_the_cov_slot():
+    precision = np.eye(5) + 0.3
+    with pm.Model() as model:
+        pm.Normal("t", Phi @ pm.MvNormal("w", np.zeros(5), precision), tau=BETA, observed=y)
+    S_N = np.linalg.inv(precision + BETA * Phi.T @ Phi)
+    result = with_right_draws(model, (BETA * S_N @ Phi.T @ y, S_N))
+    assert names(result) == ["variance-as-precision"]
+
+
+def test_a_column_of_observations_that_broadcasts():
+    model = book_model(noise={"sigma": BETA}, observed=y[:, None])
+    result = check_model(model, claim=formula())
+    assert (result.verdict, result.blame) == ("disagree", None)
+    assert names(result) == ["observed-broadcasts", "precision-as-sd"]
+    expected = "5 weights, prior sd 1.58; noise sd 12; 18 observations but 324 likelihood terms"
+    assert any(expected in line for line in result.explanation)
+    with pytest.raises(InputError, match="18 observations but 324 likelihood terms"):
+        check_model(model)
+
+
+@pytest.mark.parametrize("spoil", [lambda m, S: (m / BETA, S), lambda m, S: (m, 1.002 * S)])
+def test_wrong_algebra_is_the_formulas_fault(spoil):
+    result = with_right_draws(book_model(), spoil(*formula()))
+    assert (result.verdict, result.blame) == ("disagree", "formula")
+
+
+def test_claims_about_unknown_noise():
+    m_N, S_N = formula(beta=1.0)
+    b_N = 3 + (y @ y - m_N @ np.linalg.solve(S_N, m_N)) / 2
+    claim = {"m_N": m_N, "S_N": S_N, "a_N": 2 + len(y) / 2, "b_N": b_N}
+    with pm.Model() as conjugate:
+        sd = pm.InverseGamma("variance", 2, 3) ** 0.5
+        pm.Normal("t", Phi @ pm.Normal("w", 0, sd / ALPHA**0.5, shape=5), sd, observed=y)
+    assert with_right_draws(conjugate, claim).verdict == "agree"
+    assert with_right_draws(conjugate, claim | {"b_N": b_N - 3}).blame == "formula"
+
+    with pm.Model() as usual:
+        w = pm.Normal("w", 0, tau=ALPHA, shape=5)
+        pm.Normal("t", Phi @ w, pm.HalfNormal("sigma", 2), observed=y)
+    for given, expected in ((claim, "not-conjugate"), (formula(), "fixed-scale")):
+        result = with_right_draws(usual, given)
+        assert (result.verdict, result.blame, names(result)) == ("disagree", None, [expected])
+
+
+def test_bambis_moved_intercept_is_not_blamed_on_the_sampler():
+    bambi, pd = pytest.importorskip("bambi"), pytest.importorskip("pandas")
+    g, x, y = zoo.group_data()
+    data = pd.DataFrame({"y": y, "x": x + 5, "g": [f"group {i}" for i in g]})
+    model = bambi.Model("y ~ x + g", data)
+    idata = model.fit(chains=2, cores=1, draws=1500, random_seed=SEED, progressbar=False)
+    assert exact_posterior(model).mean["Intercept"] > idata.posterior["Intercept"].mean() + 1
+    result = check_model(model.backend.model, idata)
+    assert result.verdict == "agree" and "Not checked: Intercept" in result.explanation[0]
+    draws = {name: values.to_numpy() for name, values in idata.posterior.data_vars.items()}
+    assert check_model(model, draws | {"x": draws["x"] + 0.05}).verdict == "disagree"
