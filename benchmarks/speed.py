@@ -16,6 +16,7 @@ PARTS = {
     "readers": "commands",
     "models": "models",
     "live_page": "explore",
+    "a_class": "marking",
 }
 
 if __name__ == "__main__":

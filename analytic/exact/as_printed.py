@@ -25,6 +25,16 @@ def posterior(Phi: Array, t: Array, m_0: Array, S_0: Array, beta: float) -> tupl
     return m_N, S_N
 
 
+def update(phi: Array, t: float, m_N: Array, S_N: Array, beta: float) -> tuple[Array, Array]:
+    """Exercise 3.8: one more point, with phi of shape (M,). The posterior so far is its prior."""
+    return posterior(phi[None, :], np.array([t]), m_N, S_N, beta)
+
+
+def draws(m_N: Array, S_N: Array, n: int, rng: np.random.Generator) -> Array:
+    """n draws of w, shape (n, M). Each is m_N + L z, for L L^T = S_N and standard normal z."""
+    return m_N + rng.standard_normal((n, len(m_N))) @ np.linalg.cholesky(S_N).T
+
+
 def predictive(Phi_new: Array, m_N: Array, S_N: Array, beta: float) -> tuple[Array, Array]:
     """The mean and variance of a new observation, at each row phi of Phi_new."""
     mean = np.array([m_N @ phi for phi in Phi_new])  # eq. 3.58
@@ -40,6 +50,20 @@ def log_evidence(Phi: Array, t: Array, alpha: float, beta: float) -> float:
     E = beta / 2 * np.sum((t - Phi @ m_N) ** 2) + alpha / 2 * m_N @ m_N  # eq. 3.82
     constants = M / 2 * np.log(alpha) + N / 2 * np.log(beta) - N / 2 * np.log(2 * np.pi)
     return float(constants - E - slogdet(A).logabsdet / 2)  # eq. 3.86
+
+
+def maximise_evidence(
+    Phi: Array, t: Array, alpha: float, beta: float, steps: int = 200
+) -> tuple[float, float]:
+    """Re-estimate alpha and beta, from those given. The maximum reached may be a local one."""
+    N, M = Phi.shape
+    for _ in range(steps):
+        m_N = posterior(Phi, t, np.zeros(M), np.eye(M) / alpha, beta)[0]
+        eigenvalues = np.linalg.eigvalsh(beta * Phi.T @ Phi)  # eq. 3.87
+        gamma = np.sum(eigenvalues / (alpha + eigenvalues))  # eq. 3.91
+        alpha = gamma / (m_N @ m_N)  # eq. 3.92
+        beta = (N - gamma) / np.sum((t - Phi @ m_N) ** 2)  # eq. 3.95
+    return alpha, beta
 
 
 def unknown_noise_posterior(

@@ -1,84 +1,30 @@
-"""The table of known mistakes. It names suspects, and drives the mutation tests and a lesson."""
+"""Known mistakes in (m_N, S_N). The table names suspects, and drives mutation tests and a lesson.
+
+Mistakes in other quantities are in `compare.diagnosis.mistaken`.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.linalg import inv
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from analytic import GaussianBasis, InputError, KnownNoise, Model, Posterior, fit
-from analytic.exact.posterior import condition
+from analytic import GaussianBasis, InputError, Model, fit
 from analytic.linalg.reduced import Reduced
-from analytic.spec.validation import Array
 from compare.checks.digits import Moments, distance
+from compare.diagnosis.problem import NotApplicable, Problem
 
+__all__ = ["MISTAKES", "FactorMistake", "Mistake", "NotApplicable", "Problem", "make_mistake"]
 
-class NotApplicable(ValueError):
-    """This mistake cannot be made on this problem."""
-
-
-@dataclass(frozen=True, eq=False)
-class Problem:
-    """The pieces from which a mistaken answer is put together. With unknown noise, beta is 1."""
-
-    exact: Posterior
-    x: Array
-    t: Array
-
-    def solve(self, data: Reduced | None = None, **changes: Any) -> Moments:
-        """The right formula, on a changed prior or changed data."""
-        model = self.exact.model
-        prior = replace(model.prior, **changes)
-        posterior = condition(Model(model.basis, prior), data or self.exact.data)
-        return posterior.m_N, posterior.S_N
-
-    @property
-    def m_N(self) -> Array:
-        return self.exact.m_N
-
-    @cached_property
-    def S_N(self) -> Array:
-        return self.exact.S_N
-
-    @property
-    def S_0(self) -> Array:
-        return self.exact.model.prior.S_0
-
-    @property
-    def precision(self) -> Array:
-        return self.exact.R.T @ self.exact.R
-
-    @property
-    def beta(self) -> float:
-        if not isinstance(self.exact.model.prior, KnownNoise):
-            raise NotApplicable("it needs a known beta")
-        return self.exact.model.prior.beta
-
-    @property
-    def alpha(self) -> float:
-        if not np.allclose(self.S_0 / self.S_0[0, 0], np.eye(len(self.S_0))):
-            raise NotApplicable("it needs an isotropic prior")
-        return float(1 / self.S_0[0, 0])
-
-    @property
-    def Phi_t(self) -> Array:
-        """Phi^T t."""
-        return self.exact.data.Phi.T @ self.exact.data.t
-
-    def with_alpha(self, alpha: float, **changes: Any) -> Moments:
-        return self.solve(S_0=np.eye(len(self.S_0)) / alpha, **changes)
-
-    def carried(self, S: NDArray[Any]) -> list[Moments]:
-        """A wrong S_N beside the right m_N, and beside the m_N that follows from it."""
-        return [(self.m_N, S), (S @ self.precision @ self.m_N, S)]
+SD_POWERS = (-2, 2, 0.5, -0.5)  # to which a precision is raised, when an sd is confused with it
 
 
 @dataclass(frozen=True)
 class Mistake:
-    sentence: str  # what happened, and how to mend it
+    """What happened and how to mend it; and the (m_N, S_N) of each way to make it, usual first."""
+
+    sentence: str
     variants: Callable[[Problem], list[Moments]]
 
 
@@ -105,17 +51,43 @@ def _without_two(p: Problem) -> list[Moments]:
 
 
 def _beta_missing_from_S(p: Problem) -> list[Moments]:
-    p.beta  # noqa: B018 (raises where there is no beta to miss)
-    return p.carried(p.solve(beta=1.0)[1])[::-1]
+    _, S = _beta_ignored(p)[0]
+    return p.spoiled_early(S)
+
+
+def _beta_ignored(p: Problem) -> list[Moments]:
+    if p.beta == 1:
+        raise NotApplicable("beta is 1 already")
+    return [p.solve(beta=1.0)]
 
 
 def _transposed_factor(p: Problem) -> list[Moments]:
-    L, R_inverse = np.linalg.cholesky(p.S_N), inv(p.exact.R * np.sign(np.diag(p.exact.R))[:, None])
-    return p.carried(L.T @ L) + p.carried(R_inverse.T @ R_inverse)
+    L = np.linalg.cholesky(p.S_N)
+    signs = np.sign(np.diag(p.exact.R))  # a Cholesky factor has a positive diagonal
+    R_inverse = inv(signs[:, None] * p.exact.R)  # of S_N^-1's factor
+    return p.spoiled_late(L.T @ L) + p.spoiled_late(R_inverse.T @ R_inverse)
 
 
 def _alpha_everywhere(p: Problem) -> list[Moments]:
-    return p.carried(inv(p.precision + p.alpha * (1 - np.eye(len(p.S_0)))))[::-1]
+    off_diagonal = 1 - np.eye(len(p.S_0))
+    return p.spoiled_early(inv(p.precision + p.alpha * off_diagonal))
+
+
+def _alpha_ignored(p: Problem) -> list[Moments]:
+    if p.alpha == 1:
+        raise NotApplicable("alpha is 1 already")
+    return [p.with_alpha(1.0)]
+
+
+def _inner_for_outer(p: Problem) -> list[Moments]:
+    inner_products = np.sum(p.exact.data.Phi**2)  # a number, which NumPy adds to every entry
+    return p.spoiled_early(inv(inv(p.S_0) + p.beta * inner_products))
+
+
+def _diagonal_only(p: Problem) -> list[Moments]:
+    of_covariance = np.diag(np.diag(p.S_N))
+    of_precision = np.diag(1 / np.diag(p.precision))
+    return p.spoiled_late(of_covariance) + p.spoiled_late(of_precision)
 
 
 def _covariance_for_S(p: Problem) -> list[Moments]:
@@ -130,7 +102,7 @@ MISTAKES: dict[str, Mistake | FactorMistake] = {
     ),
     "beta-as-sd": Mistake(
         "beta (or 1 / beta) is taken as an sd. It is a precision: the noise sd is beta^-1/2.",
-        lambda p: [p.solve(beta=p.beta**power) for power in (-2, 2, 0.5)],
+        lambda p: [p.solve(beta=p.beta**power) for power in SD_POWERS],
     ),
     "alpha-as-variance": Mistake(
         "alpha is taken as a variance. It is a precision: S_0 = I / alpha, so S_0^-1 = alpha I.",
@@ -138,11 +110,43 @@ MISTAKES: dict[str, Mistake | FactorMistake] = {
     ),
     "alpha-as-sd": Mistake(
         "alpha (or 1 / alpha) is taken as an sd. It is a precision: the prior sd is alpha^-1/2.",
-        lambda p: [p.with_alpha(p.alpha**power) for power in (-2, 2, 0.5)],
+        lambda p: [p.with_alpha(p.alpha**power) for power in SD_POWERS],
     ),
     "alpha-beta-swapped": Mistake(
         "alpha and beta are swapped. alpha multiplies I, and beta multiplies Phi^T Phi.",
         lambda p: [p.with_alpha(p.beta, beta=p.alpha)],
+    ),
+    "both-as-variances": Mistake(
+        "alpha and beta are both taken as variances. They are precisions: "
+        "S_N^-1 = alpha I + beta Phi^T Phi.",
+        lambda p: [p.solve(S_0=inv(p.S_0), beta=1 / p.beta)],
+    ),
+    "alpha-ignored": Mistake(
+        "alpha is ignored, as if it were 1. The prior's precision is alpha I.",
+        _alpha_ignored,
+    ),
+    "beta-ignored": Mistake(
+        "beta is ignored, as if it were 1. It multiplies both Phi^T Phi and Phi^T t.",
+        _beta_ignored,
+    ),
+    "prior-scaled-by-noise": Mistake(
+        "the prior is scaled by the noise, as if it were N(m_0, S_0 / beta). With known noise, "
+        "beta multiplies only Phi^T Phi and Phi^T t.",
+        lambda p: [p.solve(S_0=p.S_0 / p.beta)],
+    ),
+    "ridge-not-scaled-back": Mistake(
+        "S_N is the ridge matrix (Phi^T Phi + (alpha / beta) I)^-1, never scaled back. "
+        "Divide it by beta.",
+        lambda p: [(p.m_N, p.beta * p.S_N)],
+    ),
+    "prior-returned": Mistake(
+        "the prior is returned, and the data play no part. Use S_N^-1 = S_0^-1 + beta Phi^T Phi.",
+        lambda p: [(p.exact.model.prior.m_0, p.S_0)],
+    ),
+    "inner-for-outer": Mistake(
+        "an inner product stands for an outer one. For a vector, phi.T @ phi and phi @ phi.T are "
+        "both one number in NumPy: use np.outer(phi, phi).",
+        _inner_for_outer,
     ),
     "beta-missing-from-mean": Mistake(
         "beta is missing from m_N. Use m_N = S_N (S_0^-1 m_0 + beta Phi^T t).",
@@ -170,15 +174,15 @@ MISTAKES: dict[str, Mistake | FactorMistake] = {
     ),
     "inverse-returned": Mistake(
         "the precision S_N^-1 is returned for S_N. Eq. 3.51 gives the inverse: invert it.",
-        lambda p: p.carried(p.precision),
+        lambda p: p.spoiled_late(p.precision),
     ),
     "inverted-entry-by-entry": Mistake(
         "S_N^-1 is inverted entry by entry. Use a matrix inverse, not 1 / A or A ** -1.",
-        lambda p: p.carried(1 / p.precision),
+        lambda p: p.spoiled_late(1 / p.precision),
     ),
     "diagonal-only": Mistake(
         "only the diagonal is kept. The weights are correlated: keep the whole matrix S_N.",
-        lambda p: p.carried(np.diag(np.diag(p.S_N))) + p.carried(np.diag(1 / np.diag(p.precision))),
+        _diagonal_only,
     ),
     "cholesky-transposed": Mistake(
         "a Cholesky factor is transposed. With a lower triangular L, use L L^T and not L^T L.",
@@ -195,7 +199,7 @@ MISTAKES: dict[str, Mistake | FactorMistake] = {
     ),
     "covariance-factor": FactorMistake(
         "S_N is off by a constant factor: {factor} times the right one. Remove that factor.",
-        lambda p, factor: p.carried(factor * p.S_N),
+        lambda p, factor: p.spoiled_late(factor * p.S_N),
     ),
     "beta-factor": FactorMistake(
         "beta is off by a constant factor: {factor} times the right one. Remove that factor.",
@@ -211,13 +215,25 @@ MISTAKES: dict[str, Mistake | FactorMistake] = {
 def make_mistake(
     name: str, model: Model, x: ArrayLike, t: ArrayLike, factor: float = 1.5
 ) -> Moments:
-    """The (m_N, S_N) that the mistake `name` gives, for use as a claim."""
+    """The (m_N, S_N) that a known mistake gives, for use as a claim.
+
+    Args:
+        name: a key of MISTAKES.
+        model, x, t: the problem on which it is made.
+        factor: its size, for the three mistakes that are a constant factor.
+
+    Raises:
+        InputError: there is no such mistake.
+        NotApplicable: it cannot be made on this problem, or changes nothing there.
+    """
     if name not in MISTAKES:
         raise InputError(f"there is no mistake {name!r}; the names are {', '.join(MISTAKES)}")
     mistake, problem = MISTAKES[name], Problem(fit(model, x, t), *model.data(x, t))
-    size = (factor,) if isinstance(mistake, FactorMistake) else ()
     try:
-        claim = mistake.variants(problem, *size)[0]
+        if isinstance(mistake, FactorMistake):
+            claim = mistake.variants(problem, factor)[0]
+        else:
+            claim = mistake.variants(problem)[0]
     except np.linalg.LinAlgError:
         raise NotApplicable(f"{name} gives a singular matrix on this problem") from None
     if distance(claim, (problem.m_N, problem.S_N)) < 1e-12:

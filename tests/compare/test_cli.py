@@ -100,7 +100,7 @@ def test_each_verdict_has_its_status(capsys):
         (["fit", NILE, "--model", NILE], "cannot be read as JSON"),
         (["fit", "--out", NILE], "not a folder"),
         (["--trace", NILE], "no variable 'w'"),
-        (["solution", "mine.py"], "FILE.py:FUNCTION"),
+        (["solution", "mine.py"], "no such file"),
         (["solution", f"{ROOT}/examples/mine.py:other"], "posterior"),
         (["calibrate", "--replicates", "0"], "replicates"),
     ],

@@ -1,0 +1,171 @@
+"""The problems that each part is given. The same seed gives the same ones in every process."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+
+from analytic import GaussianBasis, KnownNoise, LinearBasis, Model, NormalGamma, Posterior, fit
+from analytic.spec.prior import Prior
+from analytic.spec.validation import Array
+
+NEW_POINTS = 7  # no problem has this N or M, so a shape says which of the three an array holds
+MILDER = ", made milder"
+MILD_CONDITION = 30.0  # of S_N: single precision then keeps five digits
+
+
+@dataclass(frozen=True)
+class PriorKind:
+    """How far the prior departs from the book's N(0, I / alpha) with known noise."""
+
+    mean: bool = False
+    matrix: bool = False
+    unknown_noise: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Exercise:
+    """One problem. Code that builds its own design matrix is given `x`, and otherwise `Phi`."""
+
+    name: str
+    Phi: Array
+    t: Array
+    alpha: float
+    beta: float
+    Phi_new: Array
+    x: Array
+    x_new: Array
+    kind: PriorKind
+
+    @cached_property
+    def prior(self) -> Prior:
+        j = np.arange(self.Phi.shape[1])
+        m_0, S_0 = np.zeros(len(j)), np.eye(len(j)) / self.alpha
+        if self.kind.mean:
+            m_0 = np.cos(1 + 2 * j) / np.sqrt(self.alpha)
+        if self.kind.matrix:
+            sd = (1 + j / len(j)) / np.sqrt(self.alpha)
+            S_0 = np.outer(sd, sd) * 0.4 ** np.abs(j[:, None] - j)
+        if self.kind.unknown_noise:
+            return NormalGamma(m_0, S_0 * self.beta, 2.5, 3.5 / self.beta)
+        return KnownNoise(m_0, S_0, self.beta)
+
+    @cached_property
+    def exact(self) -> Posterior:
+        return fit(Model(LinearBasis(self.Phi.shape[1]), self.prior), self.Phi, self.t)
+
+    def rows(self, rows: slice) -> "Exercise":
+        return replace(self, Phi=self.Phi[rows], t=self.t[rows], x=self.x[rows])
+
+
+@dataclass(frozen=True)
+class BasisExercise:
+    name: str
+    x: Array
+    centres: Array
+    width: float
+    degree: int
+
+    @property
+    def values(self) -> dict[str, Any]:
+        """By role."""
+        sizes = {"degree": self.degree, "n_weights": len(self.centres)}
+        widths = {"width": self.width, "squared_width": self.width**2}
+        return {"raw_x": self.x, "inputs": self.x, "centres": self.centres} | sizes | widths
+
+
+def basis_battery(seed: int) -> list[BasisExercise]:
+    """No width is 1, so s and s^2 differ."""
+    rng = np.random.default_rng(seed)
+    return [
+        BasisExercise("small", rng.uniform(0, 1, 5).round(2), np.array([0.0, 0.5, 1.0]), 0.4, 2),
+        BasisExercise("textbook", rng.uniform(0, 1, 20), np.linspace(0, 1, 9), 0.1, 8),
+        BasisExercise("wide", rng.uniform(-4, 4, 12), np.linspace(-5, 5, 4), 2.5, 3),
+    ]
+
+
+def _problems(name: str, rng: np.random.Generator) -> list[tuple[str, Array, float, float]]:
+    """No alpha or beta is 1, and no two are equal or reciprocal, so no mistake can hide."""
+
+    def gaussians(N: int, M: int, width: float) -> Array:
+        return GaussianBasis(np.linspace(0, 1, M), width)(rng.uniform(0, 1, N))
+
+    def normal(N: int, M: int) -> Array:
+        return rng.normal(size=(N, M))
+
+    if name == "probe":
+        return [("first", normal(37, 3), 0.5, 4.0), ("second", normal(41, 5), 2.0, 3.0)]
+    if name == "hyperparameters":  # beta lambda_i is near alpha, so gamma is well short of M
+        return [
+            ("precise", normal(40, 6) * np.geomspace(0.3, 0.01, 6), 0.6, 50.0),
+            ("noisy", normal(60, 8) * np.geomspace(8, 0.3, 8), 0.3, 0.2),
+            ("tall", normal(200, 5) * np.geomspace(1, 0.02, 5), 2.0, 25.0),
+        ]
+    if name == "draws":
+        mixing = np.array([[1.0, 0.9, -0.5], [0.0, 0.4, 0.6], [0.0, 0.0, 0.3]])
+        return [
+            ("correlated", normal(20, 3) @ mixing, 0.5, 4.0),
+            ("N < M", normal(2, 3) @ mixing, 0.2, 0.6),
+        ]
+    small = ("small", normal(3, 2).round(1), 0.5, 4.0)
+    if name in ("predictive", "evidence"):  # mild enough for single precision
+        return [
+            small,
+            ("textbook", gaussians(20, 9, 0.1), 2.0, 9.0),
+            ("N < M", normal(5, 12), 3.0, 2.0),
+            ("tall", normal(100, 5), 5.0, 0.3),
+        ]
+    return [
+        ("textbook", gaussians(20, 9, 0.1), 0.1, 9.0),
+        ("N = 1", normal(1, 4), 2.0, 25.0),
+        ("N < M", normal(5, 12), 0.5, 4.0),
+        ("N = M", normal(6, 6), 3.0, 7.0),
+        ("tall", normal(1000 if name == "posterior" else 100, 5), 5.0, 0.3),
+        ("collinear", normal(30, 3)[:, [0, 1, 2, 0, 1]], 0.7, 6.0),
+        ("weak prior", normal(25, 4), 4e-3, 30.0),
+        ("strong prior", normal(25, 4), 2e3, 2e-2),
+        ("ill-conditioned", gaussians(60, 15, 0.3), 2e-4, 5e2),
+        small,
+    ]
+
+
+@lru_cache(maxsize=256)
+def battery(
+    name: str, seed: int, kind: PriorKind, raw_size: int | None = None, intercept: bool = False
+) -> list[Exercise]:
+    """The problems for the part `name`, or the two for finding which shapes the code takes.
+
+    With `raw_size`, x is one number for each point, and Phi is a stand-in of that many columns.
+    With `intercept`, x is a matrix, to which Phi adds a column of ones.
+    """
+    rng = np.random.default_rng(seed)
+
+    def exercise(title: str, x: Array, alpha: float, beta: float) -> Exercise:
+        N = len(x)
+        x = np.concatenate([x, rng.normal(size=(NEW_POINTS, x.shape[1])) * np.abs(x).mean()])
+        Phi = np.column_stack([np.ones(len(x)), x]) if intercept else x
+        if raw_size:
+            x = rng.uniform(0, 1, len(x)).round(3)
+            Phi = np.vander(x, raw_size, increasing=True)
+        # Weights of full size, so that the evidence has a maximum.
+        w = rng.choice([-1, 1], Phi.shape[1]) * rng.uniform(0.7, 1.3, Phi.shape[1]) / alpha**0.5
+        if raw_size:
+            w = np.abs(w)
+        t = Phi[:N] @ w + rng.normal(0, beta**-0.5, N)
+        t = t.round(1) if title == "small" else t
+        return Exercise(title, Phi[:N], t, alpha, beta, Phi[N:], x[:N], x[N:], kind)
+
+    exercises = []
+    for title, x, alpha, beta in _problems(name, rng):
+        if raw_size and title in ("collinear", "ill-conditioned", "N = M"):
+            continue  # those are properties of a design matrix that is not ours to choose
+        title = title.replace("N < M", f"N = {len(x)}") if raw_size else title
+        exercises.append(exercise(title, x, alpha, beta))
+        if name in ("posterior", "update"):
+            largest = beta * np.linalg.norm(exercises[-1].Phi, 2) ** 2
+            if largest > MILD_CONDITION * alpha:
+                exercises.append(
+                    exercise(title + MILDER, x, 1.1, 1.1 * MILD_CONDITION * beta / largest)
+                )
+    return exercises

@@ -1,0 +1,1 @@
+"""Mark the answers: a file for each part of an implementation."""
