@@ -15,7 +15,7 @@ from analytic.spec.prior import KnownNoise, NormalGamma, Prior
 from analytic.spec.validation import Array, InputError, numbers, positive, vector
 
 A_0 = 1.0  # the prior on the noise weighs as much as two observations
-CAUTION = 4.0  # and expects twice the sd that the search found, because the search chose its basis
+CAUTION = 2.5  # and expects this times the variance that the search found, having chosen its basis
 WIDE = 100.0  # prior variance of the intercept and the trend, over the variance of t
 
 

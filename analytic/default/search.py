@@ -17,9 +17,10 @@ DECISIVE = 3.0  # a difference in log evidence: odds of 20 to 1
 REFINEMENTS = 2  # steps between the listed resolutions, where the evidence has a sharp peak
 FEWEST_GAPS = 11
 # One prior stands in for many, so it errs on the wide side. benchmarks/band_coverage.py measures
-# what these two achieve.
+# what these achieve.
 WIDENING = 20  # its covariance grows by the fraction WIDENING / M, and at most doubles
-HIDDEN = 5.0  # each weight gains a variance of its own: this times that of the mean of the noise
+HIDDEN = 5.0  # each weight gains a variance of its own: HIDDEN / N times the noise variance,
+MOST_HIDDEN = 0.25  # and at most this share of it
 
 
 @dataclass(frozen=True, eq=False)
@@ -167,7 +168,7 @@ def _averaged(candidate: Candidate, scores: list[Score], weights: Array, N: floa
     )
     (covariance,) = replace(candidate, spectra=[mean]).covariances()
     M = len(covariance)
-    # The second term keeps the matrix positive definite when there is next to no noise.
-    own = max(HIDDEN * noise / N, 1e-13 * M * covariance[0, 0])
+    own = min(HIDDEN / N, MOST_HIDDEN) * noise
+    own = max(own, 1e-13 * M * covariance[0, 0])  # positive definite even with next to no noise
     widening = 1 + min(WIDENING / M, 1)
     return Choice(candidate, widening * covariance + own * np.eye(M), noise)

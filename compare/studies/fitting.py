@@ -1,6 +1,6 @@
 """The closed form on one data set: where to show it, and whether it fits. No PyMC."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +10,7 @@ from analytic.spec.basis import LocalBasis
 from analytic.spec.validation import Array, Indices
 from compare.checks.bands import Bands
 from compare.checks.goodness import Goodness, assess_fit
+from compare.studies.remedy import remedy
 
 ROWS_SHOWN = 40  # with several inputs there is no grid, so bands stand at rows of the data
 
@@ -51,7 +52,11 @@ class Fit:
         held_out = leave_one_out(self.posterior, self.x, self.t)
         inputs = self.x if self.several_inputs else None
         noise_variance = self.posterior.noise_variance
-        return assess_fit(held_out, self.t, self.position(self.x), inputs, noise_variance)
+        goodness = assess_fit(held_out, self.t, self.position(self.x), inputs, noise_variance)
+        if goodness.flaw != "pattern":
+            return goodness
+        advice = remedy(self.posterior, self.x, self.t, held_out)
+        return replace(goodness, sentence=f"{goodness.sentence} {advice}")
 
     @cached_property
     def rows_shown(self) -> Indices:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from analytic import GaussianBasis, InputError, Model, default_model
+from analytic import GaussianBasis, InputError, Model, Posterior, Predictive, default_model
 from analytic.default.model import unexplained_variance
 from analytic.spec.validation import MAX_WEIGHTS, Array
 
@@ -11,14 +11,16 @@ PARTS = (4, 16, 64, 256)  # a shorter stretch is the last of so many equal parts
 FEWEST_ROWS = 50  # in such a stretch
 
 
-def remedy(model: Model, x: Array, t: Array, unexplained: Array) -> str:
-    """One sentence. `unexplained` (N,) is each row's estimate of the noise variance of `model`."""
+def remedy(posterior: Posterior, x: Array, t: Array, held_out: Predictive) -> str:
+    """One sentence. `held_out` predicts each of t from the others."""
     if x.size > len(x):
-        return "Add it to the inputs as a column of its own: a product, a square or a logarithm."
+        return "Add an input column for it: a product of two inputs, or one's square or logarithm."
+    # A residual is too small, and a held-out error too large, by the same factor.
+    unexplained = (t - posterior.predict(x).mean) * (t - held_out.mean)
     x, now = x.ravel(), float(unexplained.mean())
 
     tried = {}
-    if not _is_default(model, x, t):
+    if not _is_default(posterior.model, x, t):
         tried["Use the default model, with no model options"] = _noise_left(x, t)
     least = _spans_powers_of_ten(x)
     if least is not None:

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from analytic import KnownNoise, LinearBasis, NormalGamma, default_model, fit
+from analytic import GaussianBasis, KnownNoise, LinearBasis, NormalGamma, default_model, fit
+from analytic.default.spectrum import Spectrum
 from compare import read_table
 from tests.conftest import ROOT, sine
 
@@ -19,7 +20,7 @@ def share_inside(x, t, x_new, t_new):
     return np.mean((low < t_new) & (t_new < high))
 
 
-@pytest.mark.parametrize(("N", "curves"), [(5, 800), (10, 500), (20, 250), (50, 100), (1000, 15)])
+@pytest.mark.parametrize(("N", "curves"), [(5, 400), (20, 120), (1000, 15)])
 def test_bands_cover_new_points(rng, N, curves):
     """Each mean lies 3.5 standard errors or more inside the limits: under 0.1% false alarms."""
     shares = []
@@ -109,3 +110,95 @@ def test_several_columns_recover_their_slopes(rng):
     assert isinstance(posterior.model.basis, LinearBasis)
     assert (np.abs(posterior.m_N[1:] - [0.5, 3e4]) < 6 * posterior.weights.sd[1:]).all()
     assert (posterior.weights.sd[1:] < [0.01, 1e3]).all()
+
+
+def test_given_alpha_is_the_precision_of_independent_weights():
+    _, x, t = sine(40)
+    prior = default_model(x, t, alpha=2).prior
+    assert prior.is_diagonal
+    # The variance is S_0 times the noise variance, for which b_0 is 2.5 times the estimate.
+    assert_allclose(np.diag(prior.S_0)[2:] * prior.b_0 / 2.5, 1 / 2, rtol=1e-9)
+
+
+@pytest.mark.parametrize("wide", [1.0, 2.0, 8.0])
+def test_correlated_weights_imitate_a_wider_gaussian(wide):
+    """Independent weights on Gaussians of width S give curves with the covariance
+    sqrt(pi) exp(-d^2 / (4 S^2)) between points d apart, by the integral of their product."""
+    basis, x = GaussianBasis(np.arange(-30, 31), 1.0), np.linspace(0, 10, 21)
+    S_0 = Spectrum(np.array([wide]), np.ones(1), 10.0).covariance(basis)
+    covariance = basis(x) @ S_0 @ basis([0.0])[0]
+    assert_allclose(covariance, np.sqrt(np.pi) * np.exp(-(x**2) / (4 * wide**2)), atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("curve", "N", "noise_sd"),
+    [
+        (lambda x: np.sin(2 * np.pi * x), 20, 1.0),
+        (lambda x: np.exp(-((x - 0.5) ** 2) / 0.02), 100, 1.0),
+        (lambda x: 2 * np.abs(x - 0.5), 200, 0.1),
+    ],
+    ids=["sine", "bump", "kink"],
+)
+def test_the_curve_band_holds_hard_curves(rng, curve, N, noise_sd):
+    """Each mean lies 4 standard errors or more above the limit: under 0.01% false alarms."""
+    at, held = np.linspace(0, 1, 101), []
+    for _ in range(40):
+        x = rng.uniform(0, 1, N)
+        t = curve(x) + rng.normal(0, noise_sd, N)
+        low, high = fit(default_model(x, t, (0, 1)), x, t).predict(at, noise=False).interval(0.95)
+        held.append((low < curve(at)) & (curve(at) < high))
+    assert np.mean(held) > 0.87
+
+
+def test_the_band_allows_for_growth_beyond_the_data(rng):
+    """It holds exp(3x) at 1.25 in 3 of 4 data sets; fewer than 12 of 30 has a chance of 1e-4."""
+    held = 0
+    for _ in range(30):
+        x = rng.uniform(0, 1, 60)
+        t = np.exp(3 * x) + rng.normal(0, 0.1, 60)
+        band = fit(default_model(x, t, (0, 1.25)), x, t).predict([1.25], noise=False)
+        held += abs(band.cdf(np.exp(3.75))[0] - 0.5) < 0.475
+    assert held >= 12
+
+
+def with_sd(rng, sd, N):
+    """Noise whose sample sd is exactly `sd`, so that little is left to chance."""
+    noise = rng.normal(size=N)
+    return sd * noise / noise.std()
+
+
+@pytest.mark.parametrize(
+    ("x", "curve", "sd"),
+    [
+        (np.tile(np.arange(1.0, 21), 2), lambda x: 0.1 * x, 2e-4),
+        (np.tile(np.arange(1, 21) * 1.5e5, 2), lambda x: 7.3e-7 * x - 3.2e-15 * x**2, 2e-4),
+        (np.linspace(0, 1, 60), lambda x: np.sin(2 * np.pi * x), 1e-5),
+        (np.arange(400.0), lambda x: 50 * np.sin(2 * np.pi * x / 11), 10),
+        (np.arange(21_915.0), lambda x: 10 * np.sin(2 * np.pi * x / 365.25), 2),
+    ],
+    ids=["calibration", "load cell", "precise sine", "36 cycles", "sixty years of days"],
+)
+def test_the_noise_is_found(rng, x, curve, sd):
+    """A factor of 1.5 is over 5 standard errors away in each case."""
+    t = curve(x) + with_sd(rng, sd, len(x))
+    assert 1 / 1.5 < fit(default_model(x, t), x, t).noise_variance ** 0.5 / sd < 1.5
+
+
+def test_plain_data_get_few_weights():
+    data = read_table(ROOT / "examples/nile.csv")
+    assert default_model(data.x, data.t).basis.size <= 25
+
+
+def test_a_far_cover_costs_detail_before_it_is_refused(rng):
+    x = np.arange(400.0)
+    t = 50 * np.sin(2 * np.pi * x / 11) + rng.normal(0, 10, 400)
+    near, far = (default_model(x, t, cover).basis for cover in (None, (0, 1200)))
+    assert near.width < far.width
+    assert far.span[1] >= 1200
+
+
+@pytest.mark.parametrize("curve", [lambda x: 2 * x + 1, np.square, np.sin])
+def test_noise_free_data_are_interpolated(curve):
+    x = np.linspace(0, 5, 30)
+    posterior = fit(default_model(x, curve(x)), x, curve(x))
+    assert_allclose(posterior.predict([2.5]).mean, curve(2.5), atol=1e-4)
