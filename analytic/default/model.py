@@ -15,7 +15,6 @@ from analytic.spec.prior import KnownNoise, NormalGamma, Prior
 from analytic.spec.validation import Array, InputError, numbers, positive, vector
 
 A_0 = 1.0  # the prior on the noise weighs as much as two observations
-CAUTION = 2.5  # and expects this times the variance that the search found, having chosen its basis
 WIDE = 100.0  # prior variance of the intercept and the trend, over the variance of t
 
 
@@ -77,16 +76,16 @@ def default_model(
         rows = Groups.of(x, t, level)
         scorer = Scorer(t_variance, t_size, rows.rough_noise, alpha, beta)
         choice = choose_curve(layout, scorer, rows, data, cover)
-    return Model(choice.candidate.basis, _prior(choice, level, scorer))
+    return Model(choice.candidate.basis, _prior(choice, level, scorer, len(t)))
 
 
 def unexplained_variance(x: ArrayLike, t: ArrayLike) -> float:
     """The noise variance that the search for the default model finds. It needs no full fit."""
     prior = cast(NormalGamma, default_model(x, t).prior)
-    return prior.b_0 / (A_0 * CAUTION)
+    return prior.b_0 / (A_0 * _caution(np.size(t)))
 
 
-def _prior(choice: Choice, level: float, scorer: Scorer) -> Prior:
+def _prior(choice: Choice, level: float, scorer: Scorer, N: int) -> Prior:
     M = choice.candidate.basis.size
     if scorer.alpha and scorer.beta:
         return KnownNoise.isotropic(M, scorer.alpha, scorer.beta)
@@ -96,7 +95,15 @@ def _prior(choice: Choice, level: float, scorer: Scorer) -> Prior:
     covariance = block_diag(wide, choice.covariance)
     if scorer.beta:
         return KnownNoise(m_0, covariance, scorer.beta)
-    return NormalGamma(m_0, covariance / choice.noise, A_0, A_0 * CAUTION * choice.noise)
+    return NormalGamma(m_0, covariance / choice.noise, A_0, A_0 * _caution(N) * choice.noise)
+
+
+def _caution(N: int) -> float:
+    """The noise variance that the prior expects, over the one that the search found.
+
+    The model was chosen to suit these rows and then widened, so its fit understates the noise.
+    """
+    return 4 * (1 - 1 / N)
 
 
 def _interval(cover: ArrayLike) -> Interval:

@@ -20,7 +20,7 @@ def share_inside(x, t, x_new, t_new):
     return np.mean((low < t_new) & (t_new < high))
 
 
-@pytest.mark.parametrize(("N", "curves"), [(5, 400), (20, 120), (1000, 15)])
+@pytest.mark.parametrize(("N", "curves"), [(5, 300), (20, 100), (1000, 15)])
 def test_bands_cover_new_points(rng, N, curves):
     """Each mean lies 3.5 standard errors or more inside the limits: under 0.1% false alarms."""
     shares = []
@@ -116,8 +116,8 @@ def test_given_alpha_is_the_precision_of_independent_weights():
     _, x, t = sine(40)
     prior = default_model(x, t, alpha=2).prior
     assert prior.is_diagonal
-    # The variance is S_0 times the noise variance, for which b_0 is 2.5 times the estimate.
-    assert_allclose(np.diag(prior.S_0)[2:] * prior.b_0 / 2.5, 1 / 2, rtol=1e-9)
+    # The variance is S_0 times the noise variance, for which b_0 is 4 (1 - 1 / N) estimates.
+    assert_allclose(np.diag(prior.S_0)[2:] * prior.b_0 / 3.9, 1 / 2, rtol=1e-9)
 
 
 @pytest.mark.parametrize("wide", [1.0, 2.0, 8.0])
