@@ -1,6 +1,7 @@
 """From the evidence for many bases to one basis, and one prior on its weights."""
 
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 from scipy.special import softmax
@@ -10,17 +11,18 @@ from analytic.default.scores import Score, Scorer
 from analytic.default.sketch import Groups
 from analytic.default.spectrum import Spectrum
 from analytic.linalg.reduced import Reduced
+from analytic.spec.basis import LocalBasis
 from analytic.spec.validation import MAX_WEIGHTS, Array, InputError
 
 ALWAYS_TRIED = 64  # gaps; finer bases are costly, and are tried only on a sign that they help
 DECISIVE = 3.0  # a difference in log evidence: odds of 20 to 1
 REFINEMENTS = 2  # steps between the listed resolutions, where the evidence has a sharp peak
 FEWEST_GAPS = 11
-# One prior stands in for many, so it errs on the wide side. benchmarks/band_coverage.py measures
-# what these achieve.
-WIDENING = 20  # its covariance grows by the fraction WIDENING / M, and at most doubles
-HIDDEN = 5.0  # each weight gains a variance of its own: HIDDEN / N times the noise variance,
-MOST_HIDDEN = 0.25  # and at most this share of it
+# Each weight gains a variance of its own, for detail that the noise hides: HIDDEN / N times the
+# noise variance. benchmarks/band_coverage.py measures what that achieves.
+HIDDEN = 10.0
+MOST_HIDDEN = 0.25  # of the noise variance, however small N is
+WANDER = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +61,7 @@ def choose_curve(
         finer = _with_room_for_detail(resolution)
         if layout.reaches(finer, data, cover):
             resolution = finer
-    return _averaged(spanning(resolution), scores, weights, rows.size.sum())
+    return _averaged(spanning(resolution), scores, weights, rows.size.sum(), data)
 
 
 def _with_room_for_detail(gaps: int) -> int:
@@ -156,7 +158,9 @@ def _independent(candidate: Candidate, score: Score) -> Choice:
     return Choice(candidate, np.diag(signal * candidate.unit), float(noise))
 
 
-def _averaged(candidate: Candidate, scores: list[Score], weights: Array, N: float) -> Choice:
+def _averaged(
+    candidate: Candidate, scores: list[Score], weights: Array, N: float, data: Interval
+) -> Choice:
     """Each width's variance at its posterior mean. The best alone would forget its rivals."""
     noise = float((weights * [score.noise for score in scores]).sum())
     signals = (weights * [score.signal for score in scores]).sum(axis=2).ravel()
@@ -164,11 +168,21 @@ def _averaged(candidate: Candidate, scores: list[Score], weights: Array, N: floa
     mean = Spectrum(
         np.concatenate([spectrum.widths for spectrum in spectra]),
         np.concatenate([s.variances * signal for s, signal in zip(spectra, signals, strict=True)]),
-        spectra[0].x_range,
+        data[1] - data[0],
     )
-    (covariance,) = replace(candidate, spectra=[mean]).covariances()
+    basis = cast(LocalBasis, candidate.basis)  # only Gaussians have spectra
+    covariance = mean.covariance(basis) + WANDER * mean.swing * _random_walks(basis.centres, data)
     M = len(covariance)
     own = min(HIDDEN / N, MOST_HIDDEN) * noise
-    own = max(own, 1e-13 * M * covariance[0, 0])  # positive definite even with next to no noise
-    widening = 1 + min(WIDENING / M, 1)
-    return Choice(candidate, widening * covariance + own * np.eye(M), noise)
+    own = max(own, 1e-13 * M * covariance.max())  # positive definite even with next to no noise
+    return Choice(candidate, covariance + own * np.eye(M), noise)
+
+
+def _random_walks(centres: Array, data: Interval) -> Array:
+    """The covariance of a walk that sets out from each end of the data, and is zero within them.
+
+    Beyond the data the curve need not go on as it began. One range away, the variance is 1.
+    """
+    low, high = data
+    below, above = np.maximum(low - centres, 0), np.maximum(centres - high, 0)
+    return (np.minimum.outer(below, below) + np.minimum.outer(above, above)) / (high - low)

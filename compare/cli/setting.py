@@ -17,6 +17,7 @@ from compare.cli.parsing import parse
 from compare.inputs.saved import read_saved
 from compare.inputs.tables.table import Dataset, Labels, Spelling, read_points, read_table
 from compare.report.model_words import describe_model
+from compare.report.predictions import extrapolation_note
 from compare.report.terminal import progress
 from compare.teaching.examples import nine_bases, sine_model
 from mcmc.budget import check_seed
@@ -97,6 +98,8 @@ def load_setting(options: Namespace) -> Setting:
         f"Data: {source}. Rows: {len(data.t):,}{dropped}.",
         f"Model ({origin}): {describe_model(model, data.labels)}",
     ]
+    if points is not None:
+        about += extrapolation_note(points, data.x)
     if skipped:
         about.append(
             f"Not predicted: {skipped:,} of the rows of {options.predict.name}, for lack of x."

@@ -129,7 +129,19 @@ def _exact(ax: Axes, fit: Fit, bands: Bands, side: str) -> Array:
             ax.vlines(at, low, high, EXACT, alpha=alpha + 0.1, lw=7, label=f"{side} {name}")
         else:
             ax.fill_between(at, low, high, color=EXACT, alpha=alpha, lw=0, label=f"{side} {name}")
+    _shade_beyond(ax, fit)
     return at
+
+
+def _shade_beyond(ax: Axes, fit: Fit) -> None:
+    """Where predictions were asked for beyond the data."""
+    if fit.cover is None or fit.several_inputs or not len(fit.x):
+        return
+    label: str | None = "Beyond the data"
+    for start, stop in ((fit.cover[0], fit.x.min()), (fit.x.max(), fit.cover[1])):
+        if start < stop:
+            ax.axvspan(start, stop, color=FAINT, alpha=0.18, linewidth=0, zorder=0, label=label)
+            label = None
 
 
 def _data(ax: Axes, fit: Fit) -> None:

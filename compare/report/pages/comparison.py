@@ -10,7 +10,7 @@ from compare.inputs.tables.table import Labels
 from compare.report import figures
 from compare.report.document import Page, Picture, Section, Table
 from compare.report.figures.weights import MARGINALS_SHOWN
-from compare.report.model_words import describe_weights
+from compare.report.model_words import describe_weights, weights_worth_listing
 from compare.report.pages.fit import goodness_sections
 from compare.report.pages.formulas import model_formulas
 from compare.report.pages.parts import WEIGHTS_LISTED, checks_section, number
@@ -25,10 +25,11 @@ def comparison_page(
     comparison: "RegressionComparison", labels: Labels, about: Sequence[str]
 ) -> Page:
     model = comparison.fit.posterior.model
+    listed = weights_worth_listing(model, WEIGHTS_LISTED)
     sections = [
         predictions_section(comparison, labels),
         Section("Model and data", [*about, _source(comparison)], formulas=model_formulas(model)),
-        weights_section(comparison, describe_weights(model, labels)),
+        weights_section(comparison, describe_weights(model, labels), listed),
         checks_section(comparison.findings),
         health_section(comparison),
         *goodness_sections(comparison.fit, labels),
@@ -47,10 +48,12 @@ def predictions_section(comparison: "RegressionComparison", labels: Labels) -> S
     return Section("Predictions", pictures=[overlay])
 
 
-def weights_section(comparison: "Comparison", about: Sequence[str]) -> Section:
+def weights_section(
+    comparison: "Comparison", about: Sequence[str], listed: int = WEIGHTS_LISTED
+) -> Section:
     M, paragraphs = comparison.exact.size, list(about)
-    if M > WEIGHTS_LISTED:
-        paragraphs.append(f"The {WEIGHTS_LISTED} of {M} furthest off; result.json has all.")
+    if M > listed:
+        paragraphs.append(f"The {listed} of {M} furthest off; result.json has all.")
     which = "the weights"
     if len(comparison.exact.names) > MARGINALS_SHOWN:
         which = "the weights whose means are furthest off,"
@@ -63,7 +66,7 @@ def weights_section(comparison: "Comparison", about: Sequence[str]) -> Section:
         "The two covariance matrices, and their difference. Up to 4 Monte Carlo errors are chance."
     )
     pictures.append(Picture("covariances", caption, partial(figures.covariances, comparison)))
-    return Section("Weights", paragraphs, _weight_table(comparison), pictures)
+    return Section("Weights", paragraphs, _weight_table(comparison, listed), pictures)
 
 
 def health_section(comparison: "Comparison") -> Section:
@@ -86,7 +89,7 @@ def _source(comparison: "Comparison") -> str:
     return sentence
 
 
-def _weight_table(comparison: "Comparison") -> Table:
+def _weight_table(comparison: "Comparison", listed: int) -> Table:
     exact, side = comparison.exact, comparison.judgement.side
     exact_sd, sampled_sd = np.sqrt(np.diag(exact.cov)), np.sqrt(np.diag(comparison.sampled_cov))
     columns = exact.mean, comparison.sampled_mean, exact_sd, sampled_sd
@@ -94,7 +97,7 @@ def _weight_table(comparison: "Comparison") -> Table:
     scale = exact.scale[: exact.size]
     unit = np.where(scale < 30 * scale.min(), scale.min(), scale)
     rows = []
-    for j in weights_shown(comparison, WEIGHTS_LISTED):
+    for j in weights_shown(comparison, listed):
         values = [number(column[j], unit[j]) for column in columns]
         z = comparison.sampling.weight_z[j]
         off = f"{z:+.1f}" if comparison.health.min_ess else ""
