@@ -22,7 +22,7 @@ FEWEST_GAPS = 11
 # noise variance. benchmarks/band_coverage.py measures what that achieves.
 HIDDEN = 10.0
 MOST_HIDDEN = 0.25  # of the noise variance, however small N is
-WANDER = 1.0
+WANDER = 0.3  # the variance of a walk beyond the data, one range away, over the swing within them
 
 
 @dataclass(frozen=True, eq=False)
