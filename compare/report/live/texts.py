@@ -21,9 +21,10 @@ LOOK = """
 .word { font-size: 1.5em; font-weight: bold; margin-right: 0.4em; }
 .agree .word { color: #00795a; }
 .disagree .word { color: #b3261e; }
-.check { font-size: 0.9em; padding: 0.1em 0.45em; margin-right: 0.2em; border-radius: 0.3em; }
+.checks { display: flex; gap: 0.15em; font-size: 0.82em; }
+.check { padding: 0.1em 0.3em; border-radius: 0.3em; }
 .check.pass { color: #00614a; }
-.check.FAIL { color: white; background: #b3261e; font-weight: bold; }
+.check.FAIL { color: white; background: #b3261e; }
 .check.not { color: #666; }
 .legend { display: grid; grid-template-columns: repeat(3, auto); justify-content: center;
   gap: 0 1.3em; font-size: 0.95em; line-height: 1.35; white-space: nowrap; }
@@ -59,7 +60,7 @@ class Texts:
     def verdict(self, sampled: Sampled) -> None:
         """The verdict in one line, and under it a mark for each check."""
         checks = [
-            f'<span class="check {finding.status}" title="{escape(finding.detail)}">'
+            f'<span class="line check {finding.status}" title="{escape(finding.detail)}">'
             f"{MARKS[finding.status]} {escape(finding.name)}</span>"
             for finding in sampled.findings
         ]
@@ -83,7 +84,7 @@ class Texts:
 
     def _banner(self, kind: str, word: str, sentence: str, checks: str) -> None:
         headline = _line(f'<span class="word">{word}</span> {escape(sentence)}', sentence)
-        second = f'<div class="line">{checks}</div>'
+        second = f'<div class="checks">{checks}</div>'
         self.blocks["verdict"].text = f'<div class="banner {kind}">{headline}{second}</div>'
 
 
