@@ -80,9 +80,9 @@ class Batches:
 
     def positive(self, average: Average, expected: float) -> Scores:
         """Statistics, such as squares, whose sd is proportional to their mean."""
-        scores = self.means(average)
-        seen = np.clip(scores.difference / expected, 1e-300, 1)
-        return Scores(scores.difference - expected, scores.error / seen)
+        scores = self.means(average, expected)  # centred, or a tiny spread would round to zero
+        seen = np.clip(1 + scores.difference / expected, 1e-300, 1)
+        return Scores(scores.difference, scores.error / seen)
 
     def shares(self, average: Average, expected: float) -> Scores:
         """The shares of the draws that fall in some rarely visited regions."""

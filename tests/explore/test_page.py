@@ -11,8 +11,8 @@ from bokeh.document import Document
 from bokeh.models import PlainText
 from scipy.stats import multivariate_t
 
-from analytic import InputError
-from compare import MISTAKES, nine_bases
+from analytic import InputError, fit
+from compare import MISTAKES, nine_bases, run
 from compare.cli.main import main
 from compare.inputs.tables.table import Labels
 from compare.report.live.page import Page
@@ -116,6 +116,14 @@ def test_a_basis_that_misses_the_data_is_explained_and_mended():
 def test_every_known_mistake_can_be_planted(mistake):
     known = replace(SINE, m_0=0.5, mistake=mistake)
     assert solve(known).claim or solve(replace(known, known_noise=False)).claim
+
+
+def test_the_narrowest_basis_raises_no_false_alarm_in_the_observation_band():
+    """Between its bumps the curve is all but known. False alarms here: under 0.1%."""
+    model, data = replace(SINE, width=0.01).model, SINE.data
+    draws = fit(model, *data).sample(4000, SEED).reshape(2, 2000, 9)
+    findings = {finding.name: finding for finding in run(model, *data, trace=draws).findings}
+    assert findings["observation band"].passed
 
 
 def test_the_evidence_is_maximised_with_unknown_noise_and_a_prior_mean():
