@@ -1,7 +1,7 @@
 """The exact posterior of users' models: its speed, and how often the verdict on it is wrong.
 
 python -m benchmarks.speed models       the timings
-python -m benchmarks.models [RUNS]      false alarms, power and calibration
+python -m benchmarks.models [RUNS]      false alarms and calibration
 """
 
 import logging
@@ -17,7 +17,7 @@ from scipy.special import ndtr
 from scipy.stats import kstest
 
 from benchmarks.timing import row, timed
-from examples.eight_schools import non_centred
+from examples.eight_schools import centred, non_centred
 
 REPEATS = 3
 
@@ -107,6 +107,26 @@ def error_rates(runs: int) -> None:
         print(f"{name}: {dict(verdicts)}", flush=True)
 
 
+def nuts_verdicts(runs: int) -> None:
+    """Real chains, with the settings of `check_model`. Each model is compiled once."""
+    import nutpie
+
+    from compare import check_model
+    from compare.models.checking import DRAWS, TUNING
+    from mcmc.nuts import run_nutpie
+
+    for name, model, target_accept in (
+        ("regression", regression(30, 2), 0.8),
+        ("centred eight schools", centred(), 0.8),
+        ("non-centred eight schools", non_centred(), 0.99),
+    ):
+        compiled, verdicts = nutpie.compile_pymc_model(model), Counter[str]()
+        for seed in range(runs):
+            idata = run_nutpie(compiled, DRAWS, 4, seed, False, TUNING, target_accept=target_accept)
+            verdicts[check_model(model, idata).verdict] += 1
+        print(f"NUTS, {name}, target_accept {target_accept}: {dict(verdicts)}", flush=True)
+
+
 def calibration(runs: int) -> None:
     """Draw a truth from the prior and data from the truth. Its exact CDFs must be uniform."""
     from compare import exact_posterior
@@ -133,3 +153,4 @@ if __name__ == "__main__":
     count = int(sys.argv[1]) if sys.argv[1:] else 400
     error_rates(count)
     calibration(count)
+    nuts_verdicts(count // 10)

@@ -65,6 +65,8 @@ class ModelComparison(Comparison):
     def explanation(self) -> list[str]:
         """The verdict in plain words. The first sentence is the headline."""
         lines = super().explanation
+        if self.judgement.formula == "wrong" and self.scored.outcome == "differ":
+            lines.append("Apart from the claim, the draws differ from the model's own posterior.")
         if self.funnel and self.funnel.is_missed and self.scored.outcome != "match":
             lines.append(self.funnel.sentence)
         return [*lines, _read_back(self.posterior)]

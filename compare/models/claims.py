@@ -18,8 +18,8 @@ from compare.studies.comparison import Judgement
 from compare.studies.judging import judge
 
 DIFFERENT = (
-    "The claim and the PyMC model describe different models, so neither the sampler nor the "
-    "algebra is to blame."
+    "The claim and the PyMC model describe different models. That is the fault of neither the "
+    "sampler nor the algebra."
 )
 NOT_NORMAL_GAMMA = Suspect.of(
     "not-conjugate",

@@ -91,8 +91,9 @@ def outline(weights: Array, means: Array, roots: Array, level: float) -> Array:
 
     grid = np.stack(np.meshgrid(x, y), axis=-1)
     density = np.zeros(grid.shape[:2])
+    blur = np.diag([x[1] - x[0], y[1] - y[0]]) / 2  # so that the grid weighs a thin ridge rightly
     for weight, mean, root in zip(weights, means, roots, strict=True):
-        U = add_rows(np.zeros((2, 2)), root.T.copy())
+        U = add_rows(blur, root.T.copy())
         radius = (((grid - mean) @ np.linalg.inv(U)) ** 2).sum(axis=-1)
         density += weight * np.exp(-radius / 2) / (2 * np.pi * abs(U[0, 0] * U[1, 1]))
     ordered = np.sort(density, axis=None)[::-1]

@@ -5,6 +5,7 @@ import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 import pytest
+from matplotlib.path import Path
 from scipy import stats
 
 from analytic import KnownNoise, Model, NormalGamma, PolynomialBasis, fit
@@ -258,11 +259,11 @@ def test_odd_shapes_missing_values_and_later_changes_of_data():
     assert exact_posterior(gappy).sd["b"] == pytest.approx(exact_posterior(dropped).sd["b"], 1e-9)
 
 
-def test_an_outline_holds_its_share():
-    from matplotlib.path import Path
-
-    distribution = exact_posterior(zoo.line(x + 1000, y)).distribution
-    inside = Path(distribution.outline(0, 1, 0.9)).contains_points(
+@pytest.mark.parametrize("funnel", [False, True])
+def test_an_outline_holds_its_share(funnel):
+    model = zoo.eight_schools(centred=True) if funnel else zoo.line(x + 1000, y)
+    distribution = exact_posterior(model).distribution
+    inside = Path(distribution.outline(0, 1, 0.5)).contains_points(
         distribution.sample(4000, SEED)[:, :2]
     )
-    assert inside.mean() == pytest.approx(0.9, abs=0.02)  # 4 standard errors
+    assert inside.mean() == pytest.approx(0.5, abs=0.032)  # 4 standard errors

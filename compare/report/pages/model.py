@@ -21,7 +21,7 @@ TITLE = "Your model: exact against sampled"
 
 
 def model_page(result: ModelComparison | Unsampled, about: Sequence[str]) -> Page:
-    about = [*about, *_exact_words(result.posterior)]
+    about = [*about, _exact_words(result.posterior)]
     if isinstance(result, Unsampled):
         sections = [Section("Model and data", about), checks_section(result.findings)]
         return Page(TITLE, sections, result.verdict, result.explanation)
@@ -44,7 +44,7 @@ def model_page(result: ModelComparison | Unsampled, about: Sequence[str]) -> Pag
     return Page(TITLE, sections, result.verdict, result.explanation)
 
 
-def _exact_words(posterior: ExactPosterior) -> list[str]:
+def _exact_words(posterior: ExactPosterior) -> str:
     regression = posterior.regression
     sentence = "The posterior is Gaussian, and is found in closed form."
     if regression.K:
@@ -55,7 +55,7 @@ def _exact_words(posterior: ExactPosterior) -> list[str]:
         )
     if posterior.log_evidence is not None:
         sentence += f" The log evidence is {posterior.log_evidence:.6g}."
-    return [f"Read as: {describe(regression)}.", sentence]
+    return sentence
 
 
 def _scales_section(result: ModelComparison) -> Section:
