@@ -1,6 +1,7 @@
 """What running a user's code leaves behind: plain numbers and text, with no mark among them."""
 
 import math
+from base64 import b64decode, b64encode
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
@@ -74,14 +75,14 @@ class Attempt:
         record = asdict(self)
         for answer in record["answers"]:
             for key in ("values", "state", "designs"):
-                answer[key] = {role: value.tolist() for role, value in answer[key].items()}
+                answer[key] = {role: _packed(value) for role, value in answer[key].items()}
         return record
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> "Attempt":
         for answer in record["answers"]:
             for key in ("values", "state", "designs"):
-                answer[key] = {role: np.array(v, dtype=float) for role, v in answer[key].items()}
+                answer[key] = {role: _unpacked(*v) for role, v in answer[key].items()}
         nested: dict[str, Any] = {
             "layout": Layout(**record["layout"]),
             "kind": PriorKind(**record["kind"]),
@@ -98,3 +99,12 @@ class Outcome:
     notes: list[str] = field(default_factory=list)  # top-level statements that were skipped
     passed_over: list[str] = field(default_factory=list)  # definitions that no name made a part
     error: str = ""  # why nothing could be run
+
+
+def _packed(array: Array) -> tuple[str, tuple[int, ...]]:
+    """Its bytes and shape: writing 60,000 draws as decimals would cost more than marking them."""
+    return b64encode(array.astype(float).tobytes()).decode(), array.shape
+
+
+def _unpacked(content: str, shape: list[int]) -> Array:
+    return np.frombuffer(b64decode(content)).reshape(shape).copy()

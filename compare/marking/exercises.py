@@ -108,7 +108,7 @@ def _problems(name: str, rng: np.random.Generator) -> list[tuple[str, Array, flo
             ("correlated", normal(20, 3) @ mixing, 0.5, 4.0),
             ("N < M", normal(2, 3) @ mixing, 0.2, 0.6),
         ]
-    small = ("small", normal(3, 2).round(1), 0.5, 4.0)
+    small = ("small", normal(3, 2), 0.5, 4.0)
     if name in ("predictive", "evidence"):  # mild enough for single precision
         return [
             small,
@@ -144,6 +144,8 @@ def battery(
     def exercise(title: str, x: Array, alpha: float, beta: float) -> Exercise:
         N = len(x)
         x = np.concatenate([x, rng.normal(size=(NEW_POINTS, x.shape[1])) * np.abs(x).mean()])
+        if title == "small":
+            x = x.round(1)
         Phi = np.column_stack([np.ones(len(x)), x]) if intercept else x
         if raw_size:
             x = rng.uniform(0, 1, len(x)).round(3)

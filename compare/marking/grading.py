@@ -142,6 +142,7 @@ def _marks(attempt: Attempt, seed: int, references: References) -> tuple[list[Ma
         ]
         order = [exercise.name for exercise in exercises]
     marks = [one.mark() for one in findings.judged]
+    marks = [replace(mark, detail=wording.in_own_symbols(mark.detail, attempt)) for mark in marks]
     for exercise, answer in failures:
         marks.append(
             Mark(exercise, "timed out" if answer.timed_out else "failed", detail=f"{answer.error}.")

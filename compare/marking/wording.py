@@ -34,7 +34,7 @@ RELATIONS = {
     "prior_precision_matrix": ("S_0", "the inverse of {}", "a precision"),
     "squared_width": ("s", "the square root of {}", "a squared width"),
 }
-_FORMS = {"matrix": "a matrix", "transposed": "a matrix with a column for each point"}
+_FORMS = {"matrix": "a row", "transposed": "a column"}
 MOST_NUMBERS_SHOWN = 30
 
 
@@ -50,7 +50,7 @@ def reading(attempt: Attempt) -> str:
             given_as = "raw" if layout.raw_size else "a matrix"
             clauses.append(f"x is {given_as}, and the code builds its own design matrix")
         elif {"inputs", "new_inputs"} & set(attempt.takes.values()) and layout.form in _FORMS:
-            clauses.append(f"the inputs are the design matrix, as {_FORMS[layout.form]}")
+            clauses.append(f"the inputs are the design matrix, {_FORMS[layout.form]} a point")
         if layout.rows != "block" or layout.new_rows != "block":
             clauses.append("one point at a time")
     return "; ".join(clause for clause in clauses if clause)

@@ -25,6 +25,7 @@ BODY = "def posterior({}):\n    return book({})"
         ("X, y, alpha, noise_var", "X, y, alpha, noise_var", "disagree"),
         ("X, y, alpha, beta", "X, y, alpha, 1 / beta", "disagree"),
         ("A, v, lam, tau", "A, v, lam, tau", "agree"),  # the documented order
+        ("X, y, alpha, beta, normalize=True", "X, y - normalize * y.mean(), alpha, beta", "agree"),
         ("M, w, lam, alpha", "M, w, lam, alpha", "agree"),
         ("X, y, a, b, mean=0, order='C'", "X.copy(order), y + mean, a, b", "agree"),
         ("A, v, alpha, beta", "A, v, alpha, 1 / beta", "disagree"),

@@ -16,7 +16,7 @@ NOISE = ("noise_precision", "noise_variance", "noise_sd")
 STATE = ("mean", "cov", "precision", "a_N", "b_N")
 BASIS = ("centres", "width", "squared_width", "degree")
 _MODEL = (*DATA, *SCALAR_PRIOR, *NOISE, "prior_mean", *PRIOR_MATRIX, "a_0", "b_0", *STATE)
-_REST = (*BASIS, "basis_function", "zeros", "n_weights")
+_REST = (*BASIS, "basis_function", "zeros", "off", "n_weights")
 
 # The roles that the parameters of each part can have. Where a name has two, the first is usual.
 TAKES = {

@@ -129,6 +129,9 @@ ROLES = {
         "n N k size count num sample_size" + _joined("n num", "samples sample draws")),
     "rng": Role("a NumPy random generator", "random", None, "generator"),
     "seed": Role("a seed", "random", 0, "random_state random_seed"),
+    "off": Role("a switch that would change the model, and is turned off", "off", None,
+        "fit_intercept add_intercept add_bias include_bias normalize normalise standardize "
+        "standardise"),
     "return_sd": Role("a switch that asks for the sd", "switch", None, "return_std"),
     "return_variance": Role("a switch that asks for the variance", "switch", None, "return_var"),
 }

@@ -68,6 +68,7 @@ def values_for(exercise: Exercise, layout: Layout, seed: int) -> dict[str, Any]:
         "n_draws": DRAWS,
         "rng": np.random.default_rng(seed),
         "seed": seed,
+        "off": False,
         "return_sd": True,
         "return_variance": True,
     }

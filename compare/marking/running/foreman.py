@@ -9,6 +9,7 @@ import json
 import multiprocessing
 import os
 import pickle
+import shutil
 import sys
 import tempfile
 import time
@@ -146,3 +147,5 @@ def main(file: str) -> None:
         except Exception:
             sys.stderr = errors
             sys.excepthook(*sys.exc_info())
+        finally:  # a caller that is interrupted leaves at once, and clears nothing away
+            shutil.rmtree(Path(file).parent, ignore_errors=True)

@@ -25,7 +25,7 @@ def _part_section(report: PartReport) -> Section:
     if report.outcome != "right":
         paragraphs.append("If a name means something else, say so with --role NAME=ROLE.")
     if report.example:
-        paragraphs.append(f"To try by hand: {report.example}")
+        paragraphs.append(f"To try by hand. {report.example}")
     header = ("Problem", "N x M", "Result", "Digits", "Why")
     table = Table(header, [_row(mark) for mark in report.marks], numeric=(1, 3))
     return Section(title, paragraphs, table if report.marks else None)
@@ -33,7 +33,7 @@ def _part_section(report: PartReport) -> Section:
 
 def _row(mark: Mark) -> tuple[str, ...]:
     exercise = mark.exercise
-    size = "{} x {}".format(*exercise.Phi.shape) if isinstance(exercise, Exercise) else ""
+    size = "{}\xa0x\xa0{}".format(*exercise.Phi.shape) if isinstance(exercise, Exercise) else ""
     digits = "" if mark.digits is None else f"{mark.digits:.0f}"
     why = ", ".join(suspect.name for suspect in mark.suspects) or mark.detail
     return exercise.name, size, mark.outcome, digits, why
