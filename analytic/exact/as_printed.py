@@ -61,7 +61,7 @@ def maximise_evidence(
         m_N = posterior(Phi, t, np.zeros(M), np.eye(M) / alpha, beta)[0]
         eigenvalues = np.linalg.eigvalsh(beta * Phi.T @ Phi)  # eq. 3.87
         gamma = np.sum(eigenvalues / (alpha + eigenvalues))  # eq. 3.91
-        alpha = gamma / (m_N @ m_N)  # eq. 3.92
+        alpha = gamma / np.sum(m_N**2)  # eq. 3.92
         beta = (N - gamma) / np.sum((t - Phi @ m_N) ** 2)  # eq. 3.95
     return alpha, beta
 
