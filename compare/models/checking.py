@@ -82,15 +82,12 @@ class Unsampled(Result):
     posterior: ExactPosterior
     claim: Claim
     judgement: Judgement
-    different_models: bool
+    different_models = True
+    blame = None
 
     @property
     def verdict(self) -> Verdict:
         return "disagree"
-
-    @property
-    def blame(self) -> str | None:
-        return None if self.different_models else "formula"
 
     @property
     def suspects(self) -> list[Suspect]:
@@ -148,7 +145,7 @@ def check_model(
     exact = ExactPosterior(model, regression)
     judgement, different = judge_claim(claimed, exact)
     if judgement.formula == "wrong" and any(term.broadcast for term in regression.terms):
-        return Unsampled(exact, claimed, judgement, different)
+        return Unsampled(exact, claimed, judgement)
     require_no_broadcast(regression)
 
     if trace is None:

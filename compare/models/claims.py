@@ -6,13 +6,13 @@ import numpy as np
 
 from analytic.exact.gaussian import Gaussian
 from analytic.spec.validation import InputError
-from compare.checks.digits import Moments, assess_moments, assess_numbers, posterior_error
+from compare.checks.digits import assess_moments, assess_numbers, posterior_error
 from compare.checks.finding import Finding
 from compare.diagnosis.numbers import Part
 from compare.diagnosis.suspects import Suspect
 from compare.inputs.claims import Claim
 from compare.models.conjugate import as_problem
-from compare.models.differences import find_differences
+from compare.models.differences import broadcast_suspect, find_differences, find_slips
 from compare.models.posterior import ExactPosterior
 from compare.studies.comparison import Judgement
 from compare.studies.judging import judge
@@ -51,32 +51,40 @@ def judge_claim(claim: Claim, exact: ExactPosterior) -> tuple[Judgement, bool]:
     if judgement.formula != "wrong":
         return judgement, False
 
-    # Normal-Gamma's S_N is not a covariance, and a slip in its algebra can look like other sds.
-    normal_gamma = problem is not None and exact.regression.K == 1
-    differences = []
-    moments_wrong = any(f.passed is False and ("m_N" in f.name or "S_N" in f.name) for f in claimed)
-    if (
-        {"m_N", "S_N"} <= claim.keys()
-        and moments_wrong
-        and not (normal_gamma and judgement.suspects)
-    ):
-        moments = claim["m_N"], claim["S_N"]
-        differences = find_differences(moments, exact, _error_at_peak(moments, exact))
-    if {"a_N", "b_N"} & claim.keys() and not normal_gamma:
-        differences = [NOT_NORMAL_GAMMA]
+    differences = _differences(claim, exact, judgement, conjugate=problem is not None)
     if not differences:
         return judgement, False
     notes = [
-        f"If the model is as you meant it, the formula's slip is this: {s}"
-        for s in judgement.suspects
+        f"If the model is as you meant it, the formula's slip is this: {suspect}"
+        for suspect in judgement.suspects
+        if not suspect.fitted
     ]
     return replace(judgement, headline=DIFFERENT, suspects=differences, notes=notes), True
 
 
-def _error_at_peak(moments: Moments, exact: ExactPosterior) -> float:
-    if exact.regression.K:  # fixed sds are another model, however near its answer comes
-        return np.inf
-    return posterior_error(moments, _as_gaussian(exact))
+def _differences(
+    claim: Claim, exact: ExactPosterior, judgement: Judgement, conjugate: bool
+) -> list[Suspect]:
+    """For a wrong claim: how the model that it answers differs from this one, if it does."""
+    regression = exact.regression
+    normal_gamma = conjugate and regression.K == 1
+    if {"a_N", "b_N"} & claim.keys() and not normal_gamma:
+        return [NOT_NORMAL_GAMMA]
+    # Normal-Gamma's S_N is not a covariance, and a slip in its algebra can look like other sds.
+    if normal_gamma and judgement.suspects:
+        return []
+
+    failed = " ".join(finding.name for finding in judgement.findings if finding.passed is False)
+    wrong = [key for key in ("m_N", "S_N") if key in failed]
+    found = []
+    if len(wrong) == 2:
+        moments = claim["m_N"], claim["S_N"]
+        # Fixed sds in place of scales make another model, however near its answer comes.
+        error = np.inf if regression.K else posterior_error(moments, _as_gaussian(exact))
+        found = find_differences(moments, exact, error)
+    elif wrong and regression.K == 0:
+        found = find_slips(claim, exact)
+    return found or [broadcast_suspect(term) for term in regression.terms if term.broadcast]
 
 
 def _as_gaussian(exact: ExactPosterior) -> Gaussian:

@@ -17,13 +17,14 @@ from analytic.linalg.factor import add_rows, solve_triangular
 from analytic.spec.validation import Array, InputError, cholesky
 from compare.checks.digits import Moments, posterior_error
 from compare.diagnosis.suspects import Suspect
+from compare.inputs.claims import Claim
 from compare.models.posterior import ExactPosterior
 from compare.models.regression import Term
 from compare.models.rows import shorten, term_rows
 from compare.models.words import sd_words, span
 
 LOOSEST = 0.01  # in the posterior's own terms
-MOST_COMBINATIONS = 125
+MOST_COMBINATIONS = 216
 # If the claim's sd is the model's to this power: the mistake's name, and what it is.
 SLOTS = {
     -0.5: ("precision-as-sd", "A precision is in the `sigma` slot, which takes an sd: use `tau=`."),
@@ -74,6 +75,41 @@ def find_differences(claim: Moments, exact: ExactPosterior, error: float) -> lis
     return []
 
 
+def find_slips(half: Claim, exact: ExactPosterior) -> list[Suspect]:
+    """As `find_differences`, for m_N or S_N alone and a model with no scales.
+
+    Half a claim is too little to fit factors to, so only the known mistakes are tried.
+    """
+
+    def error(gaussian: Gaussian) -> float:
+        moments = half.get("m_N", gaussian.m_N), half.get("S_N", gaussian.cov)
+        return posterior_error(moments, gaussian)
+
+    choices: list[list[Reading]] = []
+    for term in exact.regression.terms:
+        choices.append([])
+        for reading in _readings(term, exact):
+            if reading.factor is not None:
+                choices[-1].append(reading)
+            else:
+                powers = (1.0,) if np.ptp(reading.sd) else (1.0, *SLOTS)
+                choices[-1] += [_with_power(reading, power) for power in powers]
+    tried = [list(readings) for readings in islice(product(*choices), MOST_COMBINATIONS)]
+    factors = [np.array([reading.factor for reading in readings]) for readings in tried]
+    errors = [error(_posterior(*pair)) for pair in zip(tried, factors, strict=True)]
+    best = int(np.argmin(np.maximum(errors, 1e-7)))  # of equally good ones, the first
+    if errors[best] > min(errors[0] / 100, LOOSEST):  # the first is the model as it stands
+        return []
+    pairs = zip(tried[best], factors[best], strict=True)
+    return [suspect for reading, factor in pairs for suspect in _name(reading, factor, exact)]
+
+
+def broadcast_suspect(term: Term) -> Suspect:
+    return Suspect.of(
+        "observed-broadcasts", f"{term.broadcast}. Flatten the column with `.ravel()`."
+    )
+
+
 def _readings(term: Term, exact: ExactPosterior) -> Iterator[Reading]:
     regression, shape = exact.regression, term.shape
     point = np.zeros(regression.M), exact.quadrature.peak
@@ -110,11 +146,21 @@ def _fit(readings: list[Reading], claim: Moments, root: Array) -> tuple[Array, f
     factors[free] = (
         np.linalg.lstsq(system[:, free] / lengths, target - system @ factors)[0] / lengths
     )
+    return factors, posterior_error(claim, _posterior(readings, factors))
 
+
+def _posterior(readings: list[Reading], factors: Array) -> Gaussian:
     pairs = zip(readings, np.sqrt(np.maximum(factors, 0)), strict=True)
-    triangle = add_rows(np.zeros((M + 1, M + 1)), np.vstack([r.rows * c for r, c in pairs]))
+    rows = np.vstack([reading.rows * root for reading, root in pairs])
+    M = rows.shape[1] - 1
+    triangle = add_rows(np.zeros((M + 1, M + 1)), rows)
     R = triangle[:M, :M]
-    return factors, posterior_error(claim, Gaussian(solve_triangular(R, triangle[:M, M]), R))
+    return Gaussian(solve_triangular(R, triangle[:M, M]), R)
+
+
+def _with_power(reading: Reading, power: float) -> Reading:
+    """For a term with one sd throughout: that sd, to this power."""
+    return replace(reading, power=power, factor=float(reading.sd[0] ** (2 - 2 * power)))
 
 
 def _simplest(
@@ -124,12 +170,7 @@ def _simplest(
     for power in (1.0, *SLOTS):
         for i, reading in enumerate(readings):
             if reading.factor is None and reading.fixed and (power == 1 or not np.ptp(reading.sd)):
-                factor = float(reading.sd[0] ** (2 - 2 * power))
-                trial = [
-                    *readings[:i],
-                    replace(reading, power=power, factor=factor),
-                    *readings[i + 1 :],
-                ]
+                trial = [*readings[:i], _with_power(reading, power), *readings[i + 1 :]]
                 if _fit(trial, claim, root)[1] <= tolerance:
                     readings = trial
     return readings
@@ -148,9 +189,7 @@ def _is_telling(readings: list[Reading], factors: Array) -> bool:
 def _name(reading: Reading, factor: float, exact: ExactPosterior) -> Iterator[Suspect]:
     term = reading.term
     if reading.paired:
-        yield Suspect.of(
-            "observed-broadcasts", f"{term.broadcast}. Flatten the column with `.ravel()`."
-        )
+        yield broadcast_suspect(term)
     if reading.factor is not None and reading.power == 1:
         return
     what = "the noise sd" if term.observed else "the prior sd"

@@ -16,7 +16,7 @@ WEIGHTS_LISTED = 30
 
 def number(value: float, scale: float) -> str:
     """Enough digits to show a hundredth of `scale`."""
-    if not np.isfinite(scale) or scale <= 0:
+    if not np.isfinite(value + scale) or scale <= 0:
         return f"{value:.4g}"
     if 1e-3 <= scale and abs(value) < 1e7:
         return f"{value:z.{max(2 - int(np.floor(np.log10(scale))), 0)}f}"
