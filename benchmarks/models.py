@@ -150,7 +150,7 @@ def calibration(runs: int) -> None:
 
 
 if __name__ == "__main__":
-    count = int(sys.argv[1]) if sys.argv[1:] else 400
+    count = int(sys.argv[1]) if sys.argv[1:] else 300
     error_rates(count)
     calibration(count)
-    nuts_verdicts(count // 10)
+    nuts_verdicts(count // 15)

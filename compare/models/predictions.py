@@ -18,13 +18,14 @@ POINTS = 25
 
 @dataclass(frozen=True, eq=False)
 class AlongMean:
-    """The data as a figure places them: each observation at its predicted mean."""
+    """Each observation at its predicted mean: the members of a `Fit` that the overlay draws."""
 
     name: str  # of the observed variable
     x: Array  # the predicted mean of each observation, at the likeliest scales
     t: Array
     grid: Array  # the predicted means at which the bands are given
     several_inputs: bool = True
+    cover: None = None
 
     def position(self, x: Array) -> Array:
         return x
