@@ -98,12 +98,17 @@ def test_it_opens_on_the_sine_example_with_every_view_filled(ui):
 
 
 @pytest.mark.parametrize("size", [(1920, 1080), (1366, 650)])
-def test_it_fits_one_screen(ui, size):
+def test_it_fits_one_screen_with_the_most_checks_on_show(ui, size):
+    ui.press("Unknown noise")
+    ui.choose("mistake", "diagonal-only")
+    ui.wait_for_text("note", "Likely mistake")
     ui.page.set_viewport_size({"width": size[0], "height": size[1]})
     fits = "([w, h]) => (e => e.scrollWidth <= w && e.scrollHeight <= h)(document.documentElement)"
     assert ui.page.evaluate(fits, size)
     box = ui.page.locator("#mistake select").bounding_box()
     assert box["y"] + box["height"] <= size[1]
+    cut_short = "lines => lines.filter(e => e.scrollWidth > e.clientWidth).map(e => e.innerText)"
+    assert ui.page.locator(".line").evaluate_all(cut_short) == []
     ui.page.set_viewport_size({"width": 1366, "height": 650})
 
 

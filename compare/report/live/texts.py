@@ -18,10 +18,11 @@ LOOK = """
 .banner.agree { border-color: #00795a; }
 .banner.disagree { border-color: #b3261e; }
 .banner.inconclusive { border-color: #777; }
+.banner { container-type: inline-size; }
 .word { font-size: 1.5em; font-weight: bold; margin-right: 0.4em; }
 .agree .word { color: #00795a; }
 .disagree .word { color: #b3261e; }
-.checks { display: flex; gap: 0.15em; font-size: 0.82em; }
+.checks { display: flex; gap: 0.15em; font-size: min(0.82em, 12.5cqw / var(--count)); }
 .check { padding: 0.1em 0.3em; border-radius: 0.3em; }
 .check.pass { color: #00614a; }
 .check.FAIL { color: white; background: #b3261e; }
@@ -55,7 +56,7 @@ class Texts:
 
     def status(self, word: str, sentence: str) -> None:
         """Show what is happening in place of a verdict."""
-        self._banner("waiting", word, sentence, "")
+        self._banner("waiting", word, sentence, [])
 
     def verdict(self, sampled: Sampled) -> None:
         """The verdict in one line, and under it a mark for each check."""
@@ -64,9 +65,7 @@ class Texts:
             f"{MARKS[finding.status]} {escape(finding.name)}</span>"
             for finding in sampled.findings
         ]
-        self._banner(
-            sampled.verdict, sampled.verdict.capitalize(), sampled.headline, "".join(checks)
-        )
+        self._banner(sampled.verdict, sampled.verdict.capitalize(), sampled.headline, checks)
 
     def legend(self, side: str) -> None:
         """The overlay's legend. `side` is "Exact", or "Claimed" with a mistake planted."""
@@ -82,9 +81,9 @@ class Texts:
         ]
         self.blocks["legend"].text = f'<div class="legend">{"".join(entries)}</div>'
 
-    def _banner(self, kind: str, word: str, sentence: str, checks: str) -> None:
+    def _banner(self, kind: str, word: str, sentence: str, checks: list[str]) -> None:
         headline = _line(f'<span class="word">{word}</span> {escape(sentence)}', sentence)
-        second = f'<div class="checks">{checks}</div>'
+        second = f'<div class="checks" style="--count: {len(checks)}">{"".join(checks)}</div>'
         self.blocks["verdict"].text = f'<div class="banner {kind}">{headline}{second}</div>'
 
 
