@@ -48,7 +48,9 @@ def once_per_shape(
             }
             # Nothing here needs PyTensor's C backend, which is slow to start and warns about BLAS.
             with pytensor.config.change_flags(cxx=""), warnings.catch_warnings():
-                warnings.filterwarnings("ignore", "PyTensor could not link|Loop fusion failed")
+                warnings.filterwarnings(
+                    "ignore", "PyTensor could not link|Loop fusion failed|.*is faster on contig"
+                )
                 model = form.function(**placeholders)
                 cache[key] = compile_model(model, list(placeholders.values()))
         return cache[key]

@@ -147,7 +147,8 @@ def _suits_textbook(model: Model, rotation: Rotation, N: int, sampler: str) -> b
         and np.linalg.norm(rotation.form.arguments["u_0"]) <= 100  # and move it this far
         and np.abs(np.log10(prior_sd)).max() <= 4
         and (np.abs(model.prior.m_0) <= 1e4 * prior_sd).all()
-        and (not rotation.form.scales or N >= 5 * M)  # else beta and w make a funnel
+        # Else beta and w make a funnel, or take half a minute to compile.
+        and (not rotation.form.scales or (N >= 5 * M and model.prior.is_diagonal))
     )
 
 

@@ -5,15 +5,19 @@ away on noise-free data. For a given ratio alpha / beta the best beta has a clos
 scan over the ratio finds the global maximum.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from analytic.exact.posterior import Posterior, condition
 from analytic.linalg.reduced import Reduced, Rotated
 from analytic.spec.basis import Basis
-from analytic.spec.validation import Array
+from analytic.spec.model import Model
+from analytic.spec.prior import KnownNoise
+from analytic.spec.validation import Array, InputError
 
 Status = Literal["converged", "noise-free", "pure noise", "constant t", "too few points"]
 EPS = np.finfo(float).eps
@@ -21,15 +25,28 @@ EPS = np.finfo(float).eps
 
 @dataclass(frozen=True)
 class EvidenceMaximum:
-    """Unless `status` is "converged", the evidence has no maximum at finite alpha and beta.
+    """What `maximise_evidence` returns.
 
-    A precision that grows without bound is then inf, and one that is undetermined is nan.
+    Unless `status` is "converged", the evidence has no maximum at finite alpha and beta. A
+    precision that grows without bound is then inf, and one that is undetermined is nan.
     """
 
     alpha: float
     beta: float
     log_evidence: float
     status: Status
+    basis: Basis = field(repr=False, compare=False)
+    data: Reduced = field(repr=False, compare=False)
+
+    def fit(self) -> Posterior:
+        """The posterior at this alpha and beta, without a second pass over the data.
+
+        Raises InputError unless `status` is "converged".
+        """
+        if self.status != "converged":
+            raise InputError(f"the evidence has no maximum to fit at: {self.status}")
+        prior = KnownNoise.isotropic(self.basis.size, self.alpha, self.beta)
+        return condition(Model(self.basis, prior), self.data)
 
 
 def misfit_and_occam(data: Rotated, variance: Array) -> tuple[Array, Array]:
@@ -50,7 +67,8 @@ def maximise_evidence(basis: Basis, x: ArrayLike, t: ArrayLike) -> EvidenceMaxim
         t: the targets, shape (N,).
 
     Returns:
-        The global maximum. Read its `status` before using alpha and beta.
+        The global maximum. Read its `status` before using alpha and beta. Its `fit()` is the
+        posterior there.
 
     Raises:
         InputError: for the same data as `fit`.
@@ -58,9 +76,10 @@ def maximise_evidence(basis: Basis, x: ArrayLike, t: ArrayLike) -> EvidenceMaxim
     x, t = basis.data(x, t)
     basis.require_overlap(x)
     N, M = len(t), basis.size
-    if N < 2 or t.min() == t.max():
-        return EvidenceMaximum(np.nan, np.nan, np.nan, "constant t" if N > 1 else "too few points")
     reduced = Reduced.of(basis, x, t)
+    found = partial(EvidenceMaximum, basis=basis, data=reduced)
+    if N < 2 or t.min() == t.max():
+        return found(np.nan, np.nan, np.nan, "constant t" if N > 1 else "too few points")
     data = reduced.rotate(np.zeros(M), np.eye(M))
 
     def profile(log_ratio: Array) -> tuple[Array, Array]:
@@ -72,7 +91,7 @@ def maximise_evidence(basis: Basis, x: ArrayLike, t: ArrayLike) -> EvidenceMaxim
     rounding = 4 * EPS * np.sqrt(N) * np.linalg.norm(reduced.triangle, axis=0)
     real = data.d > rounding[:M] @ np.abs(data.axes)
     (flat_evidence,), (flat_beta,) = profile(np.array([np.inf]))
-    pure_noise = EvidenceMaximum(np.inf, float(flat_beta), float(flat_evidence), "pure noise")
+    pure_noise = found(np.inf, float(flat_beta), float(flat_evidence), "pure noise")
     if not real.any():
         return pure_noise
     least_squares = data.y[real] / data.d[real]
@@ -80,7 +99,7 @@ def maximise_evidence(basis: Basis, x: ArrayLike, t: ArrayLike) -> EvidenceMaxim
     exact_fit = residual <= rounding @ np.append(np.abs(data.axes[:, real] @ least_squares), 1)
     limit_alpha = float(real.sum() / max((least_squares**2).sum(), np.finfo(float).tiny))
     if exact_fit and real.sum() < N:
-        return EvidenceMaximum(limit_alpha, np.inf, np.inf, "noise-free")
+        return found(limit_alpha, np.inf, np.inf, "noise-free")
     unexplained = 0.0 if exact_fit else residual**2
     data = Rotated(data.d[real], data.y[real], unexplained, data.axes[:, real])
 
@@ -95,7 +114,7 @@ def maximise_evidence(basis: Basis, x: ArrayLike, t: ArrayLike) -> EvidenceMaxim
     if evidence[best] <= max(flat_evidence, evidence[-1]) + margin:
         return pure_noise
     if evidence[best] <= evidence[0] + margin:
-        return EvidenceMaximum(limit_alpha, np.inf, float(evidence[0]), "noise-free")
+        return found(limit_alpha, np.inf, float(evidence[0]), "noise-free")
 
     # At the maximum, alpha m_N^T m_N equals gamma (eqs. 3.91, 3.92). Bisection on that keeps
     # every digit, where comparing values on a flat peak would keep half.
@@ -107,4 +126,4 @@ def maximise_evidence(basis: Basis, x: ArrayLike, t: ArrayLike) -> EvidenceMaxim
         gamma = (data.d**2 / (ratio + data.d**2)).sum()
         m_N = data.d * data.y / (ratio + data.d**2)
         bracket[int(ratio * beta * (m_N @ m_N) > gamma)] = log_ratio[0]
-    return EvidenceMaximum(float(ratio * beta), float(beta), float(log_evidence), "converged")
+    return found(float(ratio * beta), float(beta), float(log_evidence), "converged")

@@ -13,6 +13,7 @@ substitution. Phi^T Phi is never formed: that would square the condition number,
 the digits. With unknown noise (exercise 3.12) the same holds with beta = 1.
 """
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -52,7 +53,7 @@ def condition(model: Model, data: Reduced) -> "Posterior":
     prior, N = model.prior, data.N
     if isinstance(prior, KnownNoise):
         m_N, R, E, log_occam = _solve(prior, data, prior.beta)
-        log_evidence = N / 2 * np.log(prior.beta / (2 * np.pi)) + log_occam - E  # eq. 3.86
+        log_evidence = N / 2 * math.log(prior.beta / (2 * math.pi)) + log_occam - E  # eq. 3.86
         return Posterior(model, data, KnownNoisePosterior(m_N, R, prior.beta), float(log_evidence))
 
     m_N, R, E, log_occam = _solve(prior, data, beta=1.0)
@@ -72,7 +73,9 @@ def _solve(prior: Prior, data: Reduced, beta: float) -> tuple[Array, Array, floa
     R, right_side, residual = triangle[:-1, :-1], triangle[:-1, -1], triangle[-1, -1]
     m_N = solve_triangular(R, right_side)
     m_N.flags.writeable = False
-    log_occam = -np.log(np.abs(R.diagonal() * prior.L_0.diagonal())).sum()
+    log_occam = -sum(
+        math.log(abs(entry)) for entry in (R.diagonal() * prior.L_0.diagonal()).tolist()
+    )
     return m_N, R, float(residual) ** 2 / 2, float(log_occam)
 
 

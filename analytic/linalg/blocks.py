@@ -16,6 +16,7 @@ Result = TypeVar("Result")
 Blocks = Iterator[tuple[slice, Array]]
 
 BLOCK_VALUES = 2**17  # about what a core's own cache holds
+FEWEST_BLOCK_ROWS = 1024
 PART_ROWS = 2**16  # fixed, so that results do not depend on the number of cores
 
 _blas = cache(ThreadpoolController)
@@ -29,7 +30,7 @@ def map_blocks(
     Each block has `spare_rows` unset rows below Phi^T, and `work` may overwrite it.
     """
     M = basis.size
-    step = max(BLOCK_VALUES // (M + 1), 1024)
+    step = max(BLOCK_VALUES // (M + 1), FEWEST_BLOCK_ROWS)
 
     def blocks(start: int) -> Blocks:
         stop = min(start + PART_ROWS, len(x))

@@ -23,6 +23,7 @@ def _dtpqrt_address() -> int:
 # The routine behind scipy.linalg.lapack.dtpqrt. That wrapper holds the GIL and ctypes does not,
 # which makes `fit` on long data 1.25 to 1.5 times as fast on two cores.
 _dtpqrt = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 12)(_dtpqrt_address())
+FEW_VALUES = 10_000  # below this, SciPy's wrapper is the quicker to call
 
 
 def add_rows(R: Array, rows: Array) -> Array:
@@ -30,12 +31,15 @@ def add_rows(R: Array, rows: Array) -> Array:
 
     `rows` is used as workspace, and may be overwritten.
     """
+    m, n = rows.shape
+    if R.shape != (n, n):
+        raise ValueError(f"rows of {n} columns do not go under a triangle of shape {R.shape}")
+    panel = min(n, 4 if n < 48 else 8)
+    if 0 < rows.size < FEW_VALUES:
+        return lapack.dtpqrt(0, panel, R, rows)[0]
     R = np.array(R, dtype=np.float64, order="F")
     rows = np.require(rows, np.float64, ["F", "W"])
-    m, n = rows.shape
-    assert R.shape == (n, n)
     if m:
-        panel = min(n, 4 if n < 48 else 8)
         T, work = np.empty((2, panel * n))
         m_, n_, zero, panel_, info = (ctypes.byref(ctypes.c_int64(i)) for i in (m, n, 0, panel, 0))
         A, B = R.ctypes.data, rows.ctypes.data

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from analytic.linalg.blocks import Blocks, map_blocks
+from analytic.linalg.blocks import FEWEST_BLOCK_ROWS, Blocks, map_blocks
 from analytic.linalg.factor import add_rows, svd
 from analytic.spec.basis import Basis
 from analytic.spec.validation import Array
@@ -24,8 +24,16 @@ class Reduced:
 
     @classmethod
     def of(cls, basis: Basis, x: Array, t: Array) -> Self:
+        """One pass over x and t, which `basis.data` has checked."""
+        size = basis.size + 1
+        if len(t) <= FEWEST_BLOCK_ROWS:  # one block, without the cost of arranging for many
+            block = np.empty((size, len(t)))
+            basis.fill(x, block[:-1])
+            block[-1] = t
+            return cls(add_rows(np.zeros((size, size)), block.T), len(t))
+
         def factor(blocks: Blocks) -> Array:
-            triangle = np.zeros((basis.size + 1, basis.size + 1))
+            triangle = np.zeros((size, size))
             for rows, block in blocks:
                 block[-1] = t[rows]
                 triangle = add_rows(triangle, block.T)

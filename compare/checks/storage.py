@@ -32,6 +32,12 @@ def coarse_storage(values: Array, exact: Distribution, sampling: SamplingChecks)
     gap = np.abs(np.quantile(some, levels, axis=0) - np.quantile(right, levels, axis=0))
     if too_far or (gap > step + 0.5 * exact.scale).any():
         return None
+    if (step <= 2 * np.spacing(np.abs(some).max(axis=0))).all():
+        return (
+            "This posterior is too narrow for double precision: rounding a draw moves it by "
+            f"{blur:.2g} "
+            "sd in the narrowest direction. Centre and scale x and t."
+        )
     needed = np.ceil(np.log10(blur / NEGLIGIBLE))
     return (
         f"The draws are stored too coarsely: their rounding is {blur:.2g} posterior sd in the "

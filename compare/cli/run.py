@@ -43,12 +43,11 @@ def add_options(command: ArgumentParser) -> None:
 
 def execute(options: Namespace) -> str | None:
     from analytic import InputError
+    from compare.cli.early_sampling import start_sampling
     from compare.cli.files import fit_files
-    from compare.cli.publish import publish
     from compare.cli.setting import SAMPLING_OPTIONS, given, load_setting
     from compare.inputs.claims import read_claim
     from compare.inputs.variables import read_variables
-    from compare.report.pages.comparison import comparison_page
     from compare.report.records import claim_record, comparison_record
     from mcmc.budget import CHAINS, DRAWS, check_budget
 
@@ -67,19 +66,21 @@ def execute(options: Namespace) -> str | None:
     trace = options.trace and read_variables(options.trace)
     noise = options.noise and options.noise.rpartition("=")[::2]
 
-    from compare.studies.full_run import run  # bad input is refused before PyMC loads
+    # Bad input has been refused by now, before PyMC loads.
+    sampled = (
+        None if trace else start_sampling(model, data.x, data.t, seed=setting.seed, **sampling)
+    )
 
+    from compare.cli.publish import publish
+    from compare.report.figures.style import warm_up
+    from compare.report.pages.comparison import comparison_page
+    from compare.studies.full_run import run
+
+    warm_up()
+    if sampled:
+        trace = sampled()
     result = run(
-        model,
-        data.x,
-        data.t,
-        claim,
-        trace,
-        setting.seed,
-        var=options.var,
-        noise=noise,
-        cover=setting.cover,
-        **sampling,
+        model, data.x, data.t, claim, trace, var=options.var, noise=noise, cover=setting.cover
     )
     page = comparison_page(result, data.labels, setting.about)
     files = fit_files(result.fit, setting, comparison_record(result) | claim_record(result.claim))

@@ -18,18 +18,26 @@ from compare.studies.fitting import Fit
 if TYPE_CHECKING:
     from compare.studies.comparison import Comparison
 
-LIBRARIES = ("numpy", "scipy", "pymc", "pytensor", "nutpie", "arviz", "matplotlib")
+CLOSED_FORM = ("numpy", "scipy", "matplotlib")
+SAMPLING = ("pymc", "pytensor", "nutpie", "arviz")
 
 
 def to_json(record: dict[str, Any], seed: int) -> bytes:
-    versions = {name: sys.modules[name].__version__ for name in LIBRARIES if name in sys.modules}
-    try:
-        ours = version("bayes-crosscheck")
-    except PackageNotFoundError:  # run from a checkout that is not installed
-        ours = None
-    versions = {"bayes-crosscheck": ours, "python": platform.python_version(), **versions}
+    versions = {
+        "bayes-crosscheck": _version("bayes-crosscheck"),
+        "python": platform.python_version(),
+    }
+    used = [*CLOSED_FORM, *SAMPLING] if "pymc" in sys.modules else CLOSED_FORM
+    versions |= {name: _version(name) for name in used}
     whole = {"format": FORMAT, **record, "seed": seed, "versions": versions}
     return (json.dumps(_plain(whole), indent=1, allow_nan=False) + "\n").encode()
+
+
+def _version(name: str) -> str | None:
+    try:
+        return version(name)
+    except PackageNotFoundError:  # as for a checkout that is not installed
+        return None
 
 
 def _plain(value: Any) -> Any:

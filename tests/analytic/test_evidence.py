@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from analytic import GaussianBasis, LinearBasis, PolynomialBasis, maximise_evidence
+from analytic import GaussianBasis, LinearBasis, PolynomialBasis, as_printed, maximise_evidence
 from tests.conftest import sine
 
 
@@ -49,3 +49,17 @@ X = np.linspace(-1, 1, 20)
 )
 def test_cases_with_no_maximum_are_named(basis, x, t, status):
     assert maximise_evidence(basis, x, t).status == status
+
+
+def test_the_posterior_at_the_maximum_takes_no_second_pass(monkeypatch):
+    model, x, t = sine(30)
+    best = maximise_evidence(model.basis, x, t)
+    m_N, S_N = as_printed.posterior(
+        model.basis(x), t, np.zeros(9), np.eye(9) / best.alpha, best.beta
+    )
+    with pytest.raises(ValueError, match="constant t"):
+        maximise_evidence(model.basis, x, 0 * t).fit()
+    monkeypatch.setattr(type(model.basis), "fill", None)
+    np.testing.assert_allclose(
+        np.vstack([best.fit().m_N, best.fit().S_N]), np.vstack([m_N, S_N]), atol=1e-10
+    )

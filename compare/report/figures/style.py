@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -33,7 +34,7 @@ class Canvas(Figure):
 
 
 def canvas(width: float, height: float) -> Canvas:
-    return Canvas(figsize=(width, height), layout="constrained")
+    return Canvas(figsize=(width, height), layout="constrained", facecolor="white")
 
 
 def panels(
@@ -109,5 +110,25 @@ def render(figure: Figure, file_format: str, dpi: int = DPI) -> bytes:
     buffer = io.BytesIO()
     with warnings.catch_warnings():  # a column name may be in a script that the font lacks
         warnings.filterwarnings("ignore", r"Glyph \d+ .*missing|Matplotlib currently does not")
-        figure.savefig(buffer, format=file_format, dpi=dpi, facecolor="white")
+        if file_format == "png":
+            _write_png(figure, buffer, dpi)
+        else:
+            figure.savefig(buffer, format=file_format, dpi=dpi, facecolor="white")
     return buffer.getvalue()
+
+
+def _write_png(figure: Figure, buffer: io.BytesIO, dpi: int) -> None:
+    """As `savefig`, which would draw everything twice: once more for the layout."""
+    own_dpi = figure.dpi
+    figure.set_dpi(dpi)
+    try:
+        FigureCanvasAgg(figure).print_png(buffer, pil_kwargs={"compress_level": 3})
+    finally:
+        figure.set_dpi(own_dpi)
+
+
+def warm_up() -> None:
+    """Load the fonts and the renderer, which the first figure would otherwise wait for."""
+    figure, ax = one_axes(None, 2, 2)
+    dress(ax, "x", "t")
+    render(figure, "png")
