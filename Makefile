@@ -1,7 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-LESSONS := $(patsubst docs/lessons/%.py,build/lessons/%.html,$(wildcard docs/lessons/*.py))
+SEED ?= 0
+LESSONS := $(patsubst docs/lessons/%.py,build/seed-$(SEED)/%.ipynb,$(wildcard docs/lessons/*.py))
 
 .PHONY: demo explore test lint lessons bench error-rates
 .DELETE_ON_ERROR:
@@ -21,7 +22,9 @@ lint: $(VENV)/.with-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-lessons: $(LESSONS)
+lessons: $(VENV)/.with-lessons
+	$(MAKE) --jobs 2 $(LESSONS)
+	$(BIN)/python -m docs.lessons.builder.publish build/lessons $(LESSONS)
 
 bench: $(VENV)/.with-bench
 	$(BIN)/python -m benchmarks.speed $(ONLY)
@@ -30,11 +33,8 @@ error-rates: $(VENV)/.base
 	$(BIN)/python -m benchmarks.error_rates
 	$(BIN)/python -m benchmarks.band_coverage
 
-build/lessons/%.html: docs/lessons/%.py $(VENV)/.with-lessons $(shell find analytic mcmc compare -name '*.py')
-	@mkdir -p $(@D)
-	$(BIN)/jupytext --quiet --to ipynb --output $(@:.html=.ipynb) $<
-	PATH="$(abspath $(BIN)):$$PATH" jupyter-nbconvert --log-level WARN --execute --to notebook --inplace $(@:.html=.ipynb)
-	$(BIN)/jupyter-nbconvert --log-level ERROR --to html $(@:.html=.ipynb)
+build/seed-$(SEED)/%.ipynb: docs/lessons/%.py $(VENV)/.with-lessons $(shell find analytic mcmc compare -name '*.py')
+	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python -m docs.lessons.builder.execute --seed $(SEED) $< $@
 
 $(VENV)/.base: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

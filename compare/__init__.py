@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from compare.asserting import assert_agrees as assert_agrees
     from compare.diagnosis.mistakes import MISTAKES as MISTAKES
+    from compare.diagnosis.mistakes import NotApplicable as NotApplicable
     from compare.diagnosis.mistakes import make_mistake as make_mistake
     from compare.inputs.tables.table import read_table as read_table
     from compare.inputs.traces import read_trace as read_trace
@@ -34,6 +35,7 @@ _HOMES = {
     "Comparison": "studies.comparison",
     "Fit": "studies.fitting",
     "MISTAKES": "diagnosis.mistakes",
+    "NotApplicable": "diagnosis.mistakes",
     "assert_agrees": "asserting",
     "book_sine": "teaching.examples",
     "calibrate": "studies.calibration",

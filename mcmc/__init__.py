@@ -11,9 +11,16 @@ if TYPE_CHECKING:
     from mcmc.density import log_joint as log_joint
     from mcmc.draws import Draws as Draws
     from mcmc.model import build as build
+    from mcmc.model import known_noise as known_noise
     from mcmc.sampling import sample as sample
 
-_HOMES = {"Draws": "draws", "build": "model", "log_joint": "density", "sample": "sampling"}
+_HOMES = {
+    "Draws": "draws",
+    "build": "model",
+    "known_noise": "model",
+    "log_joint": "density",
+    "sample": "sampling",
+}
 __all__ = list(_HOMES)
 
 # ArviZ 0.23 announces its successor whenever it is imported.

@@ -16,6 +16,7 @@ from analytic.spec.validation import Array
 from compare.cli.parsing import parse
 from compare.inputs.saved import read_saved
 from compare.inputs.tables.table import Dataset, Labels, Spelling, read_points, read_table
+from compare.report.document import Notation
 from compare.report.model_words import describe_model
 from compare.report.predictions import extrapolation_note
 from compare.report.terminal import progress
@@ -60,7 +61,7 @@ def load_data(options: Namespace, seed: int, spelling: Spelling) -> tuple[Datase
         if options.x or options.y:
             raise InputError("--x and --y name the columns of a file, but no file is given")
         data = Dataset(*nine_bases(20 if options.points is None else options.points, seed)[1:])
-        source = f"the sine example for seed {seed}, t = sin(2 pi x) with noise of sd 0.1"
+        source = Notation(f"the sine example for seed {seed}, t = sin(2 pi x) with noise of sd 0.1")
     return data, source
 
 
@@ -95,8 +96,8 @@ def load_setting(options: Namespace) -> Setting:
 
     dropped = f"; {data.dropped:,} more dropped for a missing value" if data.dropped else ""
     about = [
-        f"Data: {source}. Rows: {len(data.t):,}{dropped}.",
-        f"Model ({origin}): {describe_model(model, data.labels)}",
+        "Data: " + source + f". Rows: {len(data.t):,}{dropped}.",
+        f"Model ({origin}): " + describe_model(model, data.labels),
     ]
     if points is not None:
         about += extrapolation_note(points, data.x)

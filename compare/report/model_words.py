@@ -6,6 +6,7 @@ from analytic import GaussianBasis, KnownNoise, LinearBasis, Model, PolynomialBa
 from analytic.spec.basis import Basis, LocalBasis
 from analytic.spec.prior import Prior
 from compare.inputs.tables.table import Labels
+from compare.report.document import Notation
 from compare.report.words import as_dates
 
 MOST_NAMED = 30
@@ -16,7 +17,7 @@ def describe_model(model: Model, labels: Labels) -> str:
     """Two sentences: the basis functions, then the noise and the prior."""
     *others, last = _basis_parts(model.basis, labels)
     listing = f"{', '.join(others)} and {last}" if others else last
-    return f"{listing[0].upper()}{listing[1:]}. {_prior_words(model.prior)}."
+    return f"{listing[0].upper()}{listing[1:]}. " + Notation(f"{_prior_words(model.prior)}.")
 
 
 def _basis_parts(basis: Basis, labels: Labels) -> list[str]:

@@ -96,10 +96,8 @@ def solve(example: Example, sampled: bool = True, seed: int = 0) -> Solved:
         return Solved(posterior, x, t, None)
     draws = mcmc.sample(model, x, t, draws=DRAWS, seed=seed, progress=False)
     w = draws.w.reshape(-1, model.basis.size)
-    if draws.beta is None:
-        beta = np.full(len(w), 1 / posterior.noise_variance)  # given, so the same in every draw
-    else:
-        beta = draws.beta.ravel()
+    joint = w if draws.beta is None else np.column_stack([w, draws.beta.ravel()])
+    beta = posterior.distribution.noise_precision(joint)
     return Solved(posterior, x, t, Sampled(model.basis, w, beta))
 
 

@@ -2,6 +2,7 @@ import numpy as np
 
 from compare import race
 from compare.report import figures
+from compare.report.pages.race import ADVI_MEANS, race_page
 from tests.conftest import SEED, sine
 
 
@@ -27,3 +28,8 @@ def test_the_race():
     last = figures.race_errors(entries).axes[0].lines[0].get_xydata()[-1]
     np.testing.assert_allclose(last, [4000, np.sqrt(np.mean(error**2))])
     assert len(figures.race_paths(entries).axes[2].lines[0].get_xdata()) == 150
+
+    *_, reasons, errors = race_page(entries, []).sections
+    assert reasons.paragraphs[-1] == f"ADVI: {advi.explanation[0]}"
+    assert errors.paragraphs == [ADVI_MEANS]
+    assert not race_page(entries[:2], []).sections[-1].paragraphs

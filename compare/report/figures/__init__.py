@@ -14,10 +14,12 @@ from compare.report.figures.player import player
 from compare.report.figures.predictions import fit_bands, overlay, residuals
 from compare.report.figures.sequential import sequential_learning
 from compare.report.figures.studies import ecdf_differences, race_errors, race_paths
-from compare.report.figures.style import canvas
+from compare.report.figures.style import EXACT, SAMPLED, canvas
 from compare.report.figures.weights import chains, covariances, marginals, pair
 
 __all__ = [
+    "EXACT",
+    "SAMPLED",
     "basis_functions",
     "canvas",
     "chains",

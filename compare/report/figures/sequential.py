@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from scipy.special import chdtri, fdtri
 
 from analytic import InputError
 from analytic.spec.validation import Array
@@ -64,13 +63,7 @@ def sequential_learning(stages: Sequence[Solved]) -> Figure:
 
 
 def _outline(solved: Solved, level: float) -> Array:
-    posterior = solved.posterior
-    angle = np.linspace(0, 2 * np.pi, 200)
-    circle = np.column_stack([np.cos(angle), np.sin(angle)])
-    dof = posterior.distribution.dof
-    squared = chdtri(2, 1 - level) if np.isinf(dof) else 2 * fdtri(2, dof, level)
-    root = np.linalg.cholesky(posterior.distribution.spread * posterior.S_N)
-    return posterior.m_N + np.sqrt(squared) * circle @ root.T
+    return solved.posterior.distribution.outline(0, 1, level)
 
 
 def _true_weights(ax: Axes) -> None:

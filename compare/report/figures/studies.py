@@ -11,6 +11,7 @@ from compare.report.figures.style import (
     FAINT,
     INK,
     SAMPLED,
+    SMALL,
     dress,
     legend,
     panels,
@@ -52,7 +53,7 @@ def ecdf_differences(calibration: "Calibration") -> Figure:
 
 
 def race_errors(entries: Sequence["Entry"]) -> Figure:
-    """The errors of the means and the sds, against draws and against seconds."""
+    """The errors of the means and the sds, against draws and seconds, for what `race` returns."""
     figure, axes = panels(11, 8, 2, 2, sharex="col", sharey="row")
     rows = [
         ("mean_error", "Error of the means\n(posterior sds)", 1.0),
@@ -70,14 +71,19 @@ def race_errors(entries: Sequence["Entry"]) -> Figure:
         last = by_draws is axes[1, 0]
         dress(by_draws, "Draws, n" if last else "", label)
         dress(by_time, "Seconds, without compiling" if last else "")
+    if any(entry.name == "advi" and entry.too_narrow for entry in entries):
+        axes[0, 0].set_title("ADVI's draws are too narrow, so their mean scatters less", size=SMALL)
     legend(figure, [axes[0, 0]], 5)
     return figure
 
 
 def race_paths(entries: Sequence["Entry"]) -> Figure:
-    """The first draws of one chain of each sampler, over the exact ellipses."""
+    """The first draws of one chain of each entry of a `race`, over the exact ellipses.
+
+    It shows the two most correlated weights, so the model must have at least two.
+    """
     columns = min(len(entries), 2)
-    rows = -(-len(entries) // columns)
+    rows = (len(entries) + 1) // 2
     figure, axes = panels(10, 3.7 * rows + 0.6, rows, columns, sharex=True, sharey=True)
     for ax, entry in zip(axes.flat, entries, strict=False):
         target, trace = entry.comparison.exact, entry.comparison.trace

@@ -7,6 +7,7 @@ from compare.inputs.tables.table import Labels
 from compare.report import figures
 from compare.report.document import Page, Picture, Section, Table
 from compare.report.model_words import describe_weights, weights_worth_listing
+from compare.report.pages.formulas import model_formulas
 from compare.report.pages.parts import WEIGHTS_LISTED, number
 from compare.studies.fitting import Fit
 
@@ -43,7 +44,7 @@ def fit_page(fit: Fit, labels: Labels, about: Sequence[str]) -> Page:
     picture = Picture("bands", caption, partial(figures.fit_bands, fit, labels))
     sections = [
         Section("Predictions", pictures=[picture]),
-        Section("Model and data", about),
+        Section("Model and data", about, formulas=model_formulas(fit.posterior.model)),
         _weights_section(fit, labels),
         *goodness_sections(fit, labels),
     ]

@@ -5,13 +5,43 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from compare.report import figures
-from compare.report.document import Page, Picture, Section, Table
+from compare.report.document import Notation, Page, Picture, Section, Table
 
 if TYPE_CHECKING:
     from compare.teaching.race import Entry
 
+ERRORS = (
+    "Errors of the means and sds against draws and seconds. Seconds include tuning, spread evenly "
+    "over a chain's draws; ADVI's all come before its first draw."
+)
+PATHS = "Each sampler's first draws of the most correlated weights, over the exact ellipses."
+ADVI_MEANS = Notation(
+    "ADVI's means can beat those of exact draws, and that is its fault at work. It finds the "
+    "centre of a Gaussian posterior (PRML 10.1.2), and the mean of n draws of spread s scatters by "
+    "s/sqrt(n). Draws that are too narrow scatter less, until the optimiser's own error takes "
+    "over. The error of its sds shows the price."
+)
+
 
 def race_page(entries: Sequence["Entry"], about: Sequence[str]) -> Page:
+    """`about` is the data and the model, in words."""
+    sections = [Section("Model and data", about), Section("Results", table=_results(entries))]
+    reasons = [
+        f"{entry.label}: {entry.comparison.explanation[0]}"
+        for entry in entries
+        if entry.comparison.verdict != "agree"
+    ]
+    if reasons:
+        sections.append(Section("Why some do not agree", reasons))
+    pictures = [Picture("race-errors", ERRORS, partial(figures.race_errors, entries))]
+    if entries[0].comparison.exact.size > 1:
+        pictures.append(Picture("race-paths", PATHS, partial(figures.race_paths, entries)))
+    remarks = [ADVI_MEANS for entry in entries if entry.name == "advi" and entry.too_narrow]
+    sections.append(Section("Errors and paths", remarks, pictures=pictures))
+    return Page("A race of samplers", sections)
+
+
+def _results(entries: Sequence["Entry"]) -> Table:
     rows = [
         (
             entry.label,
@@ -22,26 +52,4 @@ def race_page(entries: Sequence["Entry"], about: Sequence[str]) -> Page:
         )
         for entry in entries
     ]
-    table = Table(("Sampler", "Seconds", "Effective draws", "A second", "Verdict"), rows, (1, 2, 3))
-    why = [
-        f"{entry.label}: {entry.comparison.explanation[0].split(' Run them')[0]}"
-        for entry in entries
-        if entry.comparison.verdict != "agree"
-    ]
-    errors = (
-        "Errors of the means and sds against draws and seconds. Seconds include tuning, spread "
-        "evenly over a chain's draws; ADVI's all come before its first draw."
-    )
-    pictures = [Picture("race-errors", errors, partial(figures.race_errors, entries))]
-    if entries[0].comparison.exact.size > 1:
-        paths = (
-            "Each sampler's first draws of the most correlated weights, over the exact ellipses."
-        )
-        pictures.append(Picture("race-paths", paths, partial(figures.race_paths, entries)))
-    sections = [
-        Section("Model and data", about),
-        Section("Results", table=table),
-        *([Section("Why some do not agree", why)] if why else []),
-        Section("Errors and paths", pictures=pictures),
-    ]
-    return Page("A race of samplers", sections)
+    return Table(("Sampler", "Seconds", "Effective draws", "A second", "Verdict"), rows, (1, 2, 3))
