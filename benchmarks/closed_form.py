@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from sklearn.linear_model import BayesianRidge
 
-from analytic import KnownNoise, Model, default_model, fit, leave_one_out, maximise_evidence
+from analytic import default_model, fit, leave_one_out, maximise_evidence
 from analytic.spec.validation import Array
 from benchmarks.timing import in_turn, peak_megabytes, problem, row
 
@@ -21,32 +21,34 @@ def printed_formula(M: int, x: Array, t: Array) -> tuple[Array, Array]:
 
 
 def peers() -> None:
-    for N, M in ((10**6, 9), (10**6, 25), (10**6, 100), (20, 9)):
-        model, x, t = problem(N, M)
+    for M in (9, 100):
+        model, x, t = problem(10**6, M)
         ours, peer = in_turn(
             partial(fit, model, x, t), partial(printed_formula, M, x, t), repeats=9
         )
-        row(f"`fit`, N = {N:,}, M = {M}", f"{ours:.2g} s", f"NumPy {peer:.2g} s", peer / ours)
+        row(f"`fit`, N = 1,000,000, M = {M}", f"{ours:.2g} s", f"NumPy {peer:.2g} s", peer / ours)
+    model, x, t = problem(20, 9)
+    ours, peer = in_turn(
+        lambda: [fit(model, x, t) for _ in range(1000)],
+        lambda: [printed_formula(9, x, t) for _ in range(1000)],
+        repeats=9,
+    )
+    row("`fit`, N = 20, M = 9", f"{ours:.2g} ms", f"NumPy {peer:.2g} ms", peer / ours)
 
-    model, x, t = problem(10**6, 25)
+    model, x, t = problem(1_200_000, 21)
     ridge = BayesianRidge(fit_intercept=False, copy_X=False)
-
-    def tuned() -> None:
-        best = maximise_evidence(model.basis, x, t)
-        fit(Model(model.basis, KnownNoise.isotropic(25, best.alpha, best.beta)), x, t)
-
-    ours, peer = in_turn(tuned, lambda: ridge.fit(design(25, x), t))
-    work = "`maximise_evidence` then `fit`, N = 1,000,000, M = 25"
+    ours, peer = in_turn(
+        lambda: maximise_evidence(model.basis, x, t).fit(), lambda: ridge.fit(design(21, x), t)
+    )
+    work = "`maximise_evidence(...).fit()`, N = 1,200,000, M = 21"
     row(work, f"{ours:.2g} s", f"`BayesianRidge` {peer:.2g} s", peer / ours)
     posterior = fit(model, x, t)
     ours, peer = in_turn(
-        lambda: posterior.predict(x).sd, lambda: ridge.predict(design(25, x), return_std=True)
+        lambda: posterior.predict(x).sd, lambda: ridge.predict(design(21, x), return_std=True)
     )
     row(
-        "`predict`, 1,000,000 points", f"{ours:.2g} s", f"`BayesianRidge` {peer:.2g} s", peer / ours
+        "`predict`, 1,200,000 points", f"{ours:.2g} s", f"`BayesianRidge` {peer:.2g} s", peer / ours
     )
-    (ours,) = in_turn(lambda: [posterior.update(0.5, 0.0) for _ in range(1000)])
-    row("`update`, one point, M = 25", f"{ours:.2g} ms")
 
 
 def scale() -> None:
@@ -66,4 +68,4 @@ def scale() -> None:
         outputs = 160 if name in ("predict", "leave_one_out") else 0  # a mean and a scale for each
         seconds, small = in_turn(large, works[0][name], repeats=3)
         ours = f"{seconds:.2g} s, {peak_megabytes(large) - outputs:.0f} MB extra"
-        row(f"`{name}`, 10,000,000 rows", ours, f"itself on a tenth {small:.2g} s", small / seconds)
+        row(f"`{name}`, 10,000,000 rows", f"{ours}; {small:.2g} s on a tenth")

@@ -33,44 +33,42 @@ def table(folder: Path, N: int) -> Path:
 def default_run() -> None:
     with scratch() as folder:
         np.save(folder / "data.npy", nine_bases()[1:])
-        sizes = []
-
-        def ours() -> None:
-            process(folder, "-m", "compare", cache=folder / "ours")
-
-        def peer() -> None:
-            process(folder, SCRIPT, cache=folder / "peer")
-            sizes.append(np.load(folder / "draws.npy"))
-
+        ours = partial(process, folder, "-m", "compare", cache=folder / "ours")
+        peer = partial(process, folder, SCRIPT, cache=folder / "peer")
         for cache, repeats in (("cold", 1), ("warm", 5)):
-            mine, theirs = in_turn(ours, peer, repeats=repeats)
-            work = f"`crosscheck`, {cache} cache"
-            row(work, f"{mine:.1f} s", f"ten-line script {theirs:.1f} s", theirs / mine)
+            mine, theirs = in_turn(ours, partial(peer, 1000), repeats=repeats)
+            row(
+                f"`crosscheck`, {cache} cache",
+                f"{mine:.1f} s",
+                f"ten-line script {theirs:.1f} s",
+                theirs / mine,
+            )
+
         ess = json.loads((folder / "crosscheck-out/result.json").read_text())["sampled"]["min_ess"]
-        peer_ess = np.median([chain_health(w).min_ess for w in sizes])
-        row("its effective draws", f"{ess:,.0f}", f"{peer_ess:,.0f}", ess / peer_ess)
-        rates = ess / mine, peer_ess / theirs
-        row("and those a second", *(f"{rate:,.0f}" for rate in rates), rates[0] / rates[1])
+        for draws in (1000, 10_000):
+            if draws > 1000:
+                theirs = timed(partial(peer, draws))[0]
+            rate = chain_health(np.load(folder / "draws.npy")).min_ess / theirs
+            script = f"the script at 4 x {draws:,} draws {rate:,.0f}"
+            row(
+                "its effective draws a second, at 4 x 10,000",
+                f"{ess / mine:,.0f}",
+                script,
+                ess / mine / rate,
+            )
 
 
 def large_runs() -> None:
     with scratch() as folder:
-        big, small = (
-            partial(process, folder, "-m", "compare", table(folder, N), "--count", 23)
-            for N in (10**6, 20)
-        )
-        memory = big()
-        long, short = in_turn(big, small, repeats=3)
-        ours = f"{long:.1f} s, {memory:.0f} MB"
-        row("`run`, 1,000,000 rows, M = 25", ours, f"itself on 20 rows {short:.1f} s", short / long)
+        long = table(folder, 10**6)
         commands = {
+            "`run`, the Nile": ["run", EXAMPLES / "nile.csv"],
+            "`run`, 1,000,000 rows": ["run", long],
             "`run`, 10,000 rows, M = 200": ["run", table(folder, 10_000), "--count", 198],
             "`fit`, 100 rows": ["fit", EXAMPLES / "nile.csv"],
-            "`fit`, 1,000,000 rows": ["fit", folder / "1000000.csv"],
-            "`solution`": ["solution", f"{EXAMPLES}/mine.py:posterior"],
+            "`fit`, 1,000,000 rows": ["fit", long],
             "`calibrate`, 1,000 replicates": ["calibrate"],
             "`figures`": ["figures"],
-            "`figures --exact-only`": ["figures", "--exact-only"],
             "`samplers`": ["samplers"],
         }
         for name, arguments in commands.items():

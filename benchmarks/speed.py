@@ -25,6 +25,6 @@ if __name__ == "__main__":
     else:
         libraries = ", ".join(f"{name} {version(name)}" for name in ("pymc", "nutpie", "numpy"))
         print(f"Python {platform.python_version()}, {libraries}\n")
-        print("| Work | Ours | Peer | Times as good |\n|---|---|---|---|", flush=True)
+        print("| Work | Ours | Peer | Times as fast |\n|---|---|---|---|", flush=True)
         for part in sys.argv[1:] or PARTS:  # each in a fresh process, free of the others' threads
             subprocess.run([sys.executable, "-m", "benchmarks.speed", part], check=True)

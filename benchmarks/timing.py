@@ -70,4 +70,5 @@ def process(folder: Path, *arguments: Any, cache: Path | None = None) -> float:
 
 
 def row(work: str, ours: str, peer: str = "", ratio: float | None = None) -> None:
+    """`ratio` is above 1 where ours is ahead."""
     print(f"| {work} | {ours} | {peer} | {'' if ratio is None else f'{ratio:.3g}'} |", flush=True)
