@@ -1,4 +1,4 @@
-"""`mcmc.sample` and `calibrate` against other tools, on the textbook model."""
+"""`mcmc.sample` and `calibrate` against other tools, which sample the textbook form."""
 
 import contextlib
 import inspect
@@ -39,19 +39,7 @@ def hand_written(Phi: Array, t: Array) -> pm.Model:
     return model
 
 
-def with_pymc(Phi: Array, t: Array) -> Sampler:
-    model = hand_written(Phi, t)
-    options = {"nuts_sampler": "pymc", "init": "jitter+adapt_full", "mp_ctx": "fork", "cores": 2}
-    options |= {"chains": 4, "progressbar": False, "compute_convergence_checks": False}
-
-    def sample(draws: int, seed: int) -> Array:
-        trace = pm.sample(draws, tune=min(TUNE, draws), model=model, random_seed=seed, **options)
-        return trace.posterior["w"].values
-
-    return sample
-
-
-def with_nutpie(Phi: Array, t: Array, depth: int = 10) -> Sampler:
+def with_nutpie(Phi: Array, t: Array, depth: int) -> Sampler:
     compiled = nutpie.compile_pymc_model(hand_written(Phi, t))
     renamed = "adaptation" in inspect.signature(nutpie.sample).parameters
     options = {"adaptation": "low_rank"} if renamed else {"low_rank_modified_mass_matrix": True}
@@ -64,7 +52,7 @@ def with_nutpie(Phi: Array, t: Array, depth: int = 10) -> Sampler:
     return sample
 
 
-def with_numpyro(Phi: Array, t: Array, depth: int = 10) -> Sampler:
+def with_numpyro(Phi: Array, t: Array, depth: int) -> Sampler:
     def model() -> None:
         w = numpyro.sample("w", distributions.Normal(0, 10**0.5).expand([M]))
         numpyro.sample("t", distributions.Normal(Phi @ w, 1 / 3), obs=t)
@@ -96,33 +84,25 @@ def samplers() -> None:
         model, x, t = problem(N, M)
         makers = {
             "ours": lambda *_, p=(model, x, t): lambda n, s: mcmc.sample(*p, draws=n, seed=s).w,
-            "PyMC NUTS, dense": with_pymc,
-            "nutpie, low rank": with_nutpie,
-            "NumPyro, dense": with_numpyro,
-            # Our own tuning, lent to the peers.
-            "nutpie, low rank, depth 3": partial(with_nutpie, depth=3),
-            "NumPyro, dense, depth 2": partial(with_numpyro, depth=2),
+            # Our own cap on the tree depth, which is the peers' best setting too.
+            "nutpie, low rank": partial(with_nutpie, depth=3),
+            "NumPyro, dense": partial(with_numpyro, depth=2),
         }
-        if N > 2000:  # the slowest by far, and one run of it takes more than nine minutes here
-            del makers["PyMC NUTS, dense"]
-        ready, setup, rates = {}, {}, {name: [] for name in makers}
+        ready, rates = {}, {name: [] for name in makers}
         for name, make in makers.items():
-            setup[name], ready[name] = timed(lambda: make(model.basis(x), t))  # noqa: B023
-            setup[name] += timed(lambda: ready[name](5, 0))[0]  # noqa: B023
+            ready[name] = make(model.basis(x), t)
+            ready[name](5, 0)  # compiles
         for seed in range(repeats):
             for name, sample in ready.items():
                 settle()
                 seconds, w = timed(lambda: sample(DRAWS, seed))  # noqa: B023
                 (compiling,) = getattr(sample, "compiling", [0.0])
-                setup[name] = max(setup[name], compiling)
                 rates[name].append(chain_health(w).min_ess / (seconds - compiling))
         rate = {name: float(np.median(values)) for name, values in rates.items()}
-        said = {name: f"{rate[name]:,.0f}/s (compiling {setup[name]:.1f} s)" for name in rate}
-        for name in list(rate)[1:]:
-            work = f"`mcmc.sample`, N = {N:,}, M = 25"
-            row(work, said["ours"], f"{name} {said[name]}", rate["ours"] / rate[name])
-    again = mcmc.sample(*problem(5000, M, seed=1))
-    row("`mcmc.sample` again, on new data", f"compiling {again.compile_seconds:.1g} s")
+        best = max(list(rate)[1:], key=rate.get)
+        work = f"`mcmc.sample`, effective draws a second, N = {N:,}, M = 25"
+        peer = f"{best}, textbook form {rate[best]:,.0f}"
+        row(work, f"rotated form {rate['ours']:,.0f}", peer, rate["ours"] / rate[best])
 
 
 def calibration() -> None:
