@@ -30,7 +30,8 @@ class GaussianProcess:
 
     def __init__(self, x: Array, t: Array, lengths: tuple[float, ...] = (1.0,)) -> None:
         self.origin, self.unit, self.t_variance = x.mean(), x.std(), t.var()
-        kernels = [ConstantKernel() * RBF(length) + WhiteKernel(0.1) for length in lengths]
+        # A shorter length explains more, so it starts with less noise.
+        kernels = [ConstantKernel() * RBF(length) + WhiteKernel(length / 10) for length in lengths]
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             fits = [
                 GaussianProcessRegressor(kernel, normalize_y=True).fit(self._standard(x), t)
