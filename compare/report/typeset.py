@@ -1,7 +1,7 @@
 """Formulas in the product's sentences, set as MathML, which browsers draw with no script.
 
 The sentences are written for a terminal: "Use S_N^-1 = S_0^-1 + beta Phi^T Phi." Only a Notation,
-and the advice in the table of mistakes, is searched for formulas. All other text may be a user's,
+and the advice in the tables of mistakes, is searched for formulas. All other text may be a user's,
 so it is escaped and stays as it is, even a column that is called "beta".
 """
 
@@ -11,8 +11,21 @@ from itertools import zip_longest
 
 from markupsafe import Markup, escape
 
+from compare.diagnosis.mistaken import (
+    basis,
+    draws,
+    evidence,
+    hyperparameters,
+    noise,
+    predictive,
+    sequential,
+)
 from compare.diagnosis.mistakes import MISTAKES
 from compare.report.document import Joined, Notation
+
+TABLES = (basis, draws, evidence, hyperparameters, noise, predictive, sequential)
+ADVICE = [mistake.sentence for mistake in MISTAKES.values()]
+ADVICE += [sentence for table in TABLES for sentence in table.SENTENCES.values()]
 
 GREEK = {
     "alpha": "\u03b1",
@@ -53,7 +66,7 @@ def typeset(text: str) -> Markup:
 @cache
 def _advice() -> re.Pattern[str]:
     """Matches the whole advice for any known mistake, with a number for its {factor}."""
-    sentences = [re.escape(mistake.sentence) for mistake in MISTAKES.values()]
+    sentences = [re.escape(sentence) for sentence in sorted(ADVICE, key=len, reverse=True)]
     either = "|".join(sentences).replace(re.escape("{factor}"), r"[-+.\de]+")
     return re.compile(f"({either})")
 
@@ -61,10 +74,17 @@ def _advice() -> re.Pattern[str]:
 def _with_formulas(sentence: str) -> Markup:
     html, done = Markup(), 0
     for match in FORMULA.finditer(sentence):
-        if re.search(NAME, match[0]):  # numbers alone stay in the type of the sentence
+        if _is_mathematics(match):
             html += escape(sentence[done : match.start()]) + _formula(match[0])
             done = match.end()
     return html + escape(sentence[done:])
+
+
+def _is_mathematics(match: re.Match[str]) -> bool:
+    """Numbers alone are not, and nor is a piece of Python such as "phi.T @ phi"."""
+    before, after = match.string[: match.start()], match.string[match.end() :]
+    in_code = re.search(r"([@*] |[\w.])$", before) or re.match(r" [@*]| //|\.T", after)
+    return bool(re.search(NAME, match[0])) and match[0] not in FUNCTIONS and not in_code
 
 
 def _formula(formula: str) -> Markup:
@@ -74,7 +94,8 @@ def _formula(formula: str) -> Markup:
         return "(" + _formula(formula[1:])
     if opened < 0 and formula.endswith(")"):
         return _formula(formula[:-1]) + ")"
-    tokens = Markup().join(_token(*token) for token in TOKEN.findall(formula))
+    spelled = formula.replace(" | ", "\u2223")  # "given", as against the bars of a norm
+    tokens = Markup().join(_token(*token) for token in TOKEN.findall(spelled))
     return Markup('<math alttext="{}">{}</math>').format(formula, tokens)
 
 
@@ -103,7 +124,7 @@ def _symbol(symbol: str) -> Markup:
         return Markup("<mi>{}</mi>").format(GREEK.get(symbol, symbol))
     if symbol[0].isdigit():
         return Markup("<mn>{}</mn>").format(symbol)
-    if symbol in "()/'":
+    if symbol in "()|/'":
         tight = Markup('<mo stretchy="false" lspace="0" rspace="0">{}</mo>')
         return tight.format(SIGNS.get(symbol, symbol))
     return Markup('<mo stretchy="false">{}</mo>').format(SIGNS.get(symbol, symbol))

@@ -18,7 +18,7 @@
 import numpy as np
 
 from analytic import equivalent_kernel, fit, maximise_evidence
-from compare import book_sine, evidence_by_count, sine_model, solve
+from compare import book_sine, check_solution, evidence_by_count, sine_model, solve
 from compare.report import figures
 
 SEED = 0  # change it for other data
@@ -186,19 +186,21 @@ assert by_count.fixed.max() > max(by_count.fixed[0] + 10, by_count.fixed[-1] + 2
 
 # %% [markdown] tags=["exercise"]
 # **1.** The function `my_predictive` returns the predictive mean and variance at each row of
-# `Phi_new`. Its variance has only one of the two terms of eq. 3.59. Add the other.
+# `Phi_new`. Its variance has only one of the two terms of eq. 3.59. Add the other, for an "agree".
 
 
 # %%
 def my_predictive(Phi_new, m_N, S_N, beta):
-    return Phi_new @ m_N, np.full(len(Phi_new), 1 / beta)
+    mean = Phi_new @ m_N
+    variance = np.full(len(Phi_new), 1 / beta)
+    return mean, variance
 
 
-mean, variance = my_predictive(model.basis(grid), posterior.m_N, posterior.S_N, beta)
-np.allclose(variance, posterior.predict(grid).var)
+marked = check_solution(my_predictive)
+marked.verdict
 
 # %% tags=["check"]
-assert not np.allclose(variance, posterior.predict(grid).var)
+assert [suspect.name for suspect in marked.suspects] == ["noise-only"]
 
 # %% [markdown] tags=["answer"]
 # We want $\phi^T S_N \phi$ for each row $\phi$. `Phi_new @ S_N @ Phi_new.T` has those on its
@@ -207,14 +209,16 @@ assert not np.allclose(variance, posterior.predict(grid).var)
 
 # %% tags=["answer"]
 def my_predictive(Phi_new, m_N, S_N, beta):
-    return Phi_new @ m_N, 1 / beta + ((Phi_new @ S_N) * Phi_new).sum(axis=1)
+    mean = Phi_new @ m_N
+    variance = 1 / beta + ((Phi_new @ S_N) * Phi_new).sum(axis=1)
+    return mean, variance
 
 
-mean, variance = my_predictive(model.basis(grid), posterior.m_N, posterior.S_N, beta)
-np.allclose(variance, posterior.predict(grid).var)
+marked = check_solution(my_predictive)
+marked.verdict
 
 # %% tags=["check"]
-assert np.allclose([mean, variance], [posterior.predict(grid).mean, posterior.predict(grid).var])
+assert marked.verdict == "agree"
 
 # %% [markdown] tags=["exercise"]
 # **2.** The book climbs to the maximum by repeating three steps (eqs. 3.91, 3.92 and 3.95), where

@@ -31,10 +31,10 @@ SEED = 0  # change it for other data and other draws
 Code(inspect.getsource(mcmc.known_noise), language="python")
 
 # %% [markdown]
-# One statement is the prior (eq. 3.48), with $S_0 = L_0 L_0^T$, and one is the likelihood
-# (eq. 3.10). PyMC's `Normal` takes a standard deviation, so the precision goes in as
-# $1/\sqrt{\beta}$. Neither $m_N$ nor $S_N$ appears anywhere. That independence is what will make
-# agreement worth something.
+# One statement is the prior (eq. 3.48), where `gaussian` is PyMC's normal distribution with the
+# covariance $S_0 = L_0 L_0^T$, and one is the likelihood (eq. 3.10). PyMC's `Normal` takes a
+# standard deviation, so the precision goes in as $1/\sqrt{\beta}$. Neither $m_N$ nor $S_N$ appears
+# anywhere. That independence is what will make agreement worth something.
 #
 # ## Sampling
 #
@@ -61,8 +61,9 @@ assert summary["r_hat"].max() < 1.01 and summary["ess_bulk"].min() > 4000
 
 # %% [markdown]
 # `r_hat` compares the chains with each other, and is near 1 when they have forgotten where they
-# started. `ess_bulk` is how many independent draws these correlated ones are worth. Both say
-# that the sampler is healthy. Neither says that it is *right*; but here we know the answer.
+# started. `ess_bulk` is how many independent draws these correlated ones are worth; it can
+# exceed their number, for a reason that lesson 5 gives. Both say that the sampler is healthy.
+# Neither says that it is *right*; but here we know the answer.
 
 # %%
 posterior = fit(model, x, t)

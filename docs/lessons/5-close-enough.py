@@ -139,16 +139,17 @@ assert {"shape", "each chain"} <= limits.keys()
 # ## Exercises
 
 # %% [markdown] tags=["exercise"]
-# **1.** Find the smallest factor on $S_N$ that these draws catch. Compare it with the resolution
-# above for all of $S_N$, which is the error that such a run would catch 19 times in 20.
+# **1.** Find the smallest factor above 1 on $S_N$ that these draws catch. Compare it with the
+# resolution above for the whole covariance, which is the error that such a run would catch 19 times
+# in 20.
 
 # %%
 factor = 1.0
 check(draws, mean=m_N, cov=factor * S_N).verdict
 
 # %% [markdown] tags=["answer"]
-# It is of the size of the resolution, and usually somewhat below it. These particular draws catch
-# an error as soon as it crosses their limit, whereas the resolution leaves a margin for bad luck.
+# It is of the size of the resolution. The two need not be equal: one is the luck of these
+# particular draws, and the other holds for 19 runs in 20.
 
 # %% tags=["answer"]
 factor = 1.0
@@ -157,7 +158,7 @@ while check(draws, mean=m_N, cov=factor * S_N).verdict == "agree":
 print(f"First caught at {factor - 1:.1%}; the resolution is {result.resolution.scale:.1%}")
 
 # %% tags=["check"]
-assert 0 < factor - 1 < 1.5 * result.resolution.scale
+assert 0.2 * result.resolution.scale < factor - 1 < 1.5 * result.resolution.scale
 
 # %% [markdown] tags=["exercise"]
 # **2.** You want to resolve means twice as finely. From $\text{sd}/\sqrt{n}$, work out how many

@@ -47,10 +47,10 @@ assert (np.diff([elongation(sine_model(width=width)) for width in (0.1, 0.2, 0.4
 # - **ADVI** does not sample the posterior at all. It fits a Gaussian with *no* correlations, by
 #   optimisation, and draws from that.
 #
-# Each makes four chains of 2,000 draws, with bumps of width 0.15.
+# Each makes four chains of 5,000 draws, with our usual bumps of width 0.1.
 
 # %% alt="The first draws of four samplers, over the exact ellipses"
-entries = race(sine_model(width=0.15), x, t, draws=2000, seed=SEED)
+entries = race(model, x, t, draws=5000, seed=SEED)
 figures.race_paths(entries)
 
 # %% [markdown]
@@ -77,8 +77,9 @@ independent, nuts, metropolis, advi = entries
 verdicts = [entry.comparison.verdict for entry in entries]
 assert verdicts == ["agree", "agree", "inconclusive", "disagree"]
 assert metropolis.comparison.health.min_ess < nuts.comparison.health.min_ess / 10
-assert metropolis.sd_error[-1] < metropolis.sd_error[0]
-assert advi.sd_error[10:].min() > 0.5 and np.ptp(advi.sd_error[10:]) < 0.1
+assert metropolis.sd_error[-3:].mean() < 0.6 * metropolis.sd_error[:10].mean()
+assert metropolis.mean_error[-3:].mean() < 0.6 * metropolis.mean_error[:10].mean()
+assert advi.sd_error[10:].min() > 0.4 and np.ptp(advi.sd_error[10:]) < 0.1
 assert advi.mean_error[:20].mean() < independent.mean_error[:20].mean()
 assert advi.mean_error[-1] < 0.1 and advi.too_narrow
 
@@ -114,11 +115,11 @@ assert (as_written.verdict, rotated.verdict) == ("inconclusive", "agree")
 # ## Exercises
 
 # %% [markdown] tags=["exercise"]
-# **1.** Narrow the bumps until Metropolis earns "agree" on these draws. What has happened to
-# the correlations, and to the fitted curve? (`figures.overlay(narrow)` draws it.)
+# **1.** Narrow the bumps until Metropolis earns "agree" with as few draws as below. What has
+# happened to the correlations, and to the fitted curve? (`figures.overlay(narrow)` draws it.)
 
 # %%
-narrow = run(sine_model(width=0.1), x, t, sampler="metropolis", draws=2000, seed=SEED)
+narrow = run(sine_model(width=0.12), x, t, sampler="metropolis", draws=2000, seed=SEED)
 narrow.verdict
 
 # %% tags=["check"]

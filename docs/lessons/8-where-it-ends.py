@@ -223,7 +223,7 @@ for name, weights, colour in (
     print(f"{name}: the mean is up to {worst[name]:.2f} from the sine")
 ax.plot(grid, true_curve(grid), "k:", label="The sine")
 ax.plot(x, spoiled, "k.")
-ax.legend(loc="upper center")
+figure.legend(loc="outside lower center", ncols=3, frameon=False)
 figure
 
 # %% tags=["check"]

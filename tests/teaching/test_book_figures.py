@@ -8,7 +8,7 @@ from matplotlib.path import Path
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from analytic import InputError, Model, NormalGamma, model_to_dict
+from analytic import FunctionBasis, InputError, Model, NormalGamma, model_to_dict
 from compare import book_sine, evidence_by_count, nine_bases, solve, straight_line, twelve_bases
 from compare.cli.main import main
 from compare.report import figures
@@ -166,21 +166,28 @@ def unknown_noise(basis):
     return Model(basis, NormalGamma(np.zeros(basis.size), 10 * np.eye(basis.size), 2.0, 0.1))
 
 
-def test_unknown_noise_is_sampled_with_each_draws_own_beta():
-    """With 3 points the Student-t's 68% band is 7% wider than a Gaussian's at the mean beta."""
-    known, x, t = book_sine(3, SEED)
-    Phi, phi = known.basis(x), known.basis(X)
+def test_a_basis_of_ones_own_with_unknown_noise():
+    """Sampled edges within 0.2 of the Student-t's scale: 7 standard errors."""
+
+    def waves(x):
+        return np.cos(np.pi * np.outer(x, range(9)))
+
+    _, x, t = book_sine(3, SEED)
+    Phi, phi = waves(x), waves(X)
     S_N = np.linalg.inv(np.eye(9) / 10 + Phi.T @ Phi)
     m_N = S_N @ Phi.T @ t
     a_N, b_N = 2 + 3 / 2, 0.1 + (t @ t - t @ Phi @ m_N) / 2
     scale = np.sqrt(b_N / a_N * (1 + np.diag(phi @ S_N @ phi.T)))
     edge = stats.t(2 * a_N, phi @ m_N, scale).ppf(0.8413447)
 
-    solved = solve((unknown_noise(known.basis), x, t), seed=SEED)
+    solved = solve((unknown_noise(FunctionBasis(waves, 9)), x, t), seed=SEED)
     (ax,) = figures.predictive_panels([solved]).axes
     assert_allclose(upper_edge(ax, f"Exact {BAND}", X), edge, atol=1e-6)
     assert (np.abs(lines(ax, f"Sampled {BAND}")[1, :, 1] - edge) < 0.2 * scale).all()
     assert solved.sampled.beta.std() == pytest.approx(a_N**0.5 / b_N, rel=0.15)
+    for draw in ("basis_functions", "predictive_density", "least_squares", "kernel_map"):
+        assert all(np.isfinite(ax.get_ylim()).all() for ax in getattr(figures, draw)(solved).axes)
+    assert len(figures.posterior_curves([solved]).axes) == 2
 
 
 def test_model_options_reach_every_example():

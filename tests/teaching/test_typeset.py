@@ -11,7 +11,7 @@ from compare.report.document import Notation, Page, Section, Table
 from compare.report.html import full_page
 from compare.report.pages.formulas import FORMULAS
 from compare.report.terminal import show
-from compare.report.typeset import typeset
+from compare.report.typeset import ADVICE, typeset
 
 USERS = 'beta <b>S_N^-1</b> $x$ & "alpha = 2"'
 ESCAPED = "beta &lt;b&gt;S_N^-1&lt;/b&gt; $x$ &amp; &#34;alpha = 2&#34;"
@@ -39,6 +39,7 @@ def test_scripts_and_greek():
         ("A Student-t is a model's 95% band, eq. 3.51, 1,000 times", []),
         ("beta = 9 (sd 0.333); alpha = 1e-05.", ["beta = 9", "alpha = 1e-05"]),
         ("w ~ Normal(m_0, S_0), a_N and b_N", ["w ~ Normal(m_0, S_0)", "a_N", "b_N"]),
+        ("S_N is phi.T @ phi, np.outer(phi, phi) or np.sum(Phi @ S_N * Phi, axis=1)", ["S_N"]),
         ("k(x, x') = phi(x)^T phi(x') for 204 points", ["k(x, x') = phi(x)^T phi(x')"]),
     ],
 )
@@ -47,12 +48,13 @@ def test_where_a_formula_begins_and_ends(sentence, expected):
 
 
 def test_every_known_formula_is_typeset_and_loses_nothing():
-    advice = [mistake.sentence.replace("{factor}", "1.25") for mistake in MISTAKES.values()]
+    advice = [sentence.replace("{factor}", "1.25") for sentence in ADVICE]
     stated = [Notation(line) for lines in FORMULAS.values() for line in lines]
     for sentence in advice + stated:
         paragraph = parsed(sentence)
         words = [paragraph.text or ""] + [math.tail or "" for math in paragraph]
-        assert not re.search(r"[_^]|\b(alpha|beta|Phi)\b", " ".join(words)), sentence
+        if " @ " not in sentence:  # Python stays as it is typed
+            assert not re.search(r"[_^]|\b(alpha|beta|Phi)\b", " ".join(words)), sentence
         restored = words[0] + "".join(m.get("alttext") + (m.tail or "") for m in paragraph)
         assert restored == sentence
 
