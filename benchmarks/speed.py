@@ -12,6 +12,7 @@ PARTS = {
     "calibration": "sampling",
     "peers": "closed_form",
     "scale": "closed_form",
+    "gaussian_process": "default_model",
     "large_runs": "commands",
     "readers": "commands",
     "models": "models",
