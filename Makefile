@@ -29,7 +29,7 @@ lessons: $(VENV)/.with-lessons
 bench: $(VENV)/.with-bench
 	$(BIN)/python -m benchmarks.speed $(ONLY)
 
-error-rates: $(VENV)/.base
+error-rates: $(VENV)/.with-bench
 	$(BIN)/python -m benchmarks.error_rates
 	$(BIN)/python -m benchmarks.band_coverage
 
