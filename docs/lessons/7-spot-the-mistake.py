@@ -139,8 +139,8 @@ assert [suspect.name for suspect in marked.suspects] == ["alpha-in-every-entry"]
 # ## Exercises
 
 # %% [markdown] tags=["exercise"]
-# **1.** The function `twice_wrong` has *two* mistakes, so no single one explains it. Mend one, and
-# the other will be named.
+# **1.** The function `twice_wrong` has *two* mistakes. Find both by reading, and mend it until the
+# verdict is "agree". If you are stuck, print `marked.suspects`.
 
 
 # %%
@@ -150,34 +150,27 @@ def twice_wrong(Phi, t, alpha, beta):
 
 
 marked = check_solution(twice_wrong)
-marked.verdict, marked.suspects
+marked.verdict
 
 # %% tags=["check"]
-assert marked.verdict == "disagree" and not marked.suspects
+assert marked.verdict == "disagree"
+assert {each.name for each in marked.suspects} == {"alpha-as-variance", "beta-missing-from-mean"}
 
 # %% [markdown] tags=["answer"]
-# It divides by $\alpha$ where it should multiply, and leaves $\beta$ out of the mean. With the
-# first mended, the second is named:
+# It divides by $\alpha$ where it should multiply, and it leaves $\beta$ out of the mean.
 
 
 # %% tags=["answer"]
-def once_wrong(Phi, t, alpha, beta):
+def mended(Phi, t, alpha, beta):
     S_N = np.linalg.inv(alpha * np.eye(Phi.shape[1]) + beta * Phi.T @ Phi)
-    return S_N @ Phi.T @ t, S_N
-
-
-marked = check_solution(once_wrong)
-print(*marked.suspects)
-
-
-# %% tags=["check"]
-def other_way(Phi, t, alpha, beta):
-    S_N = np.linalg.inv(np.eye(Phi.shape[1]) / alpha + beta * Phi.T @ Phi)
     return beta * S_N @ Phi.T @ t, S_N
 
 
-assert [suspect.name for suspect in marked.suspects] == ["beta-missing-from-mean"]
-assert [suspect.name for suspect in check_solution(other_way).suspects] == ["alpha-as-variance"]
+marked = check_solution(mended)
+marked.verdict
+
+# %% tags=["check"]
+assert marked.verdict == "agree"
 
 # %% [markdown] tags=["exercise"]
 # **2.** Make the "covariance" check fail while "overall spread" passes. Write $S_N = L L^T$, and
