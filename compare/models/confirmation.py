@@ -13,7 +13,7 @@ from compare.models.graphs import function, sources
 from compare.models.quadrature import Quadrature
 from compare.models.regression import Regression, refusal
 
-LEVELS = np.array([1e-6, 1e-3, 0.1, 0.5, 0.9, 1 - 1e-3, 1 - 1e-6])
+LEVELS = np.array([1e-6, 0.02, 0.5, 0.98, 1 - 1e-6])
 STRETCHES = np.array([1.0, 4.0])  # typical weights, and far ones
 FLOOR = 1e-7
 SINGLE_EPS = float(np.finfo(np.float32).eps)

@@ -93,9 +93,11 @@ def _remake(node: Any, inputs: list[Graph]) -> Sequence[Graph]:
     return node.op.make_node(*inputs).outputs
 
 
-def function(inputs: Sequence[Graph], outputs: Sequence[Graph]) -> Evaluate:
+def function(
+    inputs: Sequence[Graph], outputs: Sequence[Graph], optimizer: str | None = None
+) -> Evaluate:
     """`outputs` as a function of `inputs`. Overflow is silent, and left to the caller."""
-    mode = Mode(linker="py", optimizer=None)
+    mode = Mode(linker="py", optimizer=optimizer)
     with pytensor.config.change_flags(cxx=""):
         compiled = pytensor.function(inputs, outputs, mode=mode, on_unused_input="ignore")
 

@@ -15,7 +15,7 @@ from pytensor.tensor.random.basic import MvNormalRV
 from pytensor.tensor.random.op import RNGConsumerOp
 
 from analytic.spec.validation import MAX_WEIGHTS
-from compare.models.graphs import Graph, is_elementwise, join, rebuild, sources
+from compare.models.graphs import Graph, function, is_elementwise, join, rebuild, sources
 from compare.models.regression import Regression, Term, Variable, refusal
 from compare.models.roles import family, is_gaussian, require_supported_kinds, scales_and_why
 
@@ -26,7 +26,7 @@ MAX_WEIGHTS_WITH_TWO_SCALES = 250
 def read_regression(model: pm.Model) -> Regression:
     """Sort the variables of `model` into weights and scales, or say why that cannot be done."""
     require_supported_kinds(model)
-    shapes = {name: tuple(map(int, shape)) for name, shape in model.eval_rv_shapes().items()}
+    shapes = _shapes(model)
     gaussians = [rv for rv in model.basic_RVs if is_gaussian(model, rv)]
     terms = {rv: _term(model, rv) for rv in gaussians if not isinstance(rv.owner.op, FlatRV)}
 
@@ -75,6 +75,20 @@ def read_regression(model: pm.Model) -> Regression:
         u_of_given_scales=join(_unbounded(model, scale_rvs, _split(given, scales, M))),
         proper=not flat and not model.potentials,
     )
+
+
+def _shapes(model: pm.Model) -> dict[str, tuple[int, ...]]:
+    """Of each free variable and its transformed value.
+
+    `Model.eval_rv_shapes` gives the same, but loads PyTensor's C backend to do it.
+    """
+    graphs = {}
+    for rv in model.free_RVs:
+        graphs[rv.name] = rv.shape
+        if transform := model.rvs_to_transforms[rv]:
+            graphs[model.rvs_to_values[rv].name] = transform.forward(rv, *rv.owner.inputs).shape
+    shapes = function([], list(graphs.values()), optimizer="fast_compile")()
+    return {name: tuple(map(int, shape)) for name, shape in zip(graphs, shapes, strict=True)}
 
 
 def _log_densities(
