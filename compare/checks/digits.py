@@ -36,6 +36,7 @@ JITTERS = (1e-12, 1e-5)  # the smallest and the largest that people add to a dia
 class Cause:
     words: str  # they complete "The claim is ..."
     shown: bool
+    reproduces: bool = False  # the claim itself, and not just an error of its size
 
 
 @dataclass(frozen=True)
@@ -99,9 +100,13 @@ def assess_moments(
 
     cause = None
     if 1 <= min(kept) < 16:
-        cause = Cause(f"right to the digits given ({min(kept):.0f} significant)", shown=True)
+        cause = Cause(
+            f"right to the digits given ({min(kept):.0f} significant)", shown=True, reproduces=True
+        )
     elif jitter := find_jitter(claim, exact, spread):
-        cause = Cause(f"right but for a jitter of {jitter:g} on a diagonal", shown=True)
+        cause = Cause(
+            f"right but for a jitter of {jitter:g} on a diagonal", shown=True, reproduces=True
+        )
     elif _is_right_for_rounded_data(claim, exact, spread) or (is_single(*claim) and gap <= lost):
         cause = Cause(f"right to {digits:.0f} digits, as single precision leaves it", shown=True)
     elif gap <= lost or error <= 100 * EPS * narrowing:
@@ -123,7 +128,9 @@ def assess_numbers(given: Array, exact: Array, unit: Array, lost: Array | float)
     kept = rounded_to(given, exact, size, 1e-7)
     cause = None
     if 2 <= kept < 16:  # one digit could match by chance
-        cause = Cause(f"right to the digits given ({kept:.0f} significant)", shown=True)
+        cause = Cause(
+            f"right to the digits given ({kept:.0f} significant)", shown=True, reproduces=True
+        )
     elif is_single(given) and (gap <= SINGLE_SUMS * size).all():
         cause = Cause(f"right to {digits:.0f} digits, as single precision leaves it", shown=True)
     elif (gap <= lost).all():

@@ -26,13 +26,16 @@ def examine(claim: Moments, problem: Problem) -> tuple[Accuracy, list[Suspect]]:
         return accuracy, []
 
     suspects = suspects_for_claim(claim, problem)
+    particular = [suspect for suspect in suspects if not suspect.fitted]
+    cause = accuracy.cause
     if accuracy.error <= digits.RIGHT:  # as from an alpha and a beta one iteration behind
-        suspects = [suspect for suspect in suspects if not suspect.fitted]
-    elif accuracy.outcome != "wrong":
-        # A jitter, or an inverse's error in the widest direction, looks like another alpha.
+        suspects = particular
+    elif cause and (cause.reproduces or accuracy.error <= digits.HARMLESS_IF_POSSIBLE):
+        suspects = particular  # a last digit or a jitter can look like a factor
+    elif cause:
         eps = digits.SINGLE_EPS if digits.is_single(*claim) else digits.EPS
-        rounding = gap <= eps * digits.condition_number(gaussian)
-        if rounding or digits.find_jitter(claim, gaussian, spread):
+        if gap <= eps * digits.condition_number(gaussian):
+            # An inverse's error lies in the widest direction, as another alpha's would.
             suspects = [s for s in suspects if not s.fitted or s.name == "covariance-factor"]
     if suspects:
         return replace(accuracy, outcome="wrong", cause=None), suspects

@@ -149,3 +149,11 @@ def test_the_rule_at_its_edges():
         for gap, lost in ((9e-5, 0), (2e-4, 0), (2e-4, 1), (1e-3, 1))
     ]
     assert outcomes == ["right", "wrong", "right", "lost digits"]
+
+
+@pytest.mark.parametrize("decimals", [4, 5, 6])
+def test_a_last_digit_is_not_taken_for_a_factor(decimals):
+    problem = Model(PolynomialBasis(0), KnownNoise.isotropic(1, 0.1, 9)), X, 0 * T
+    S_N = np.array([[1 / 180.1]])
+    assert outcome(problem, (np.zeros(1), S_N.round(decimals))).outcome == "right"
+    assert outcome(problem, (np.zeros(1), 1.001 * S_N)).outcome == "wrong"

@@ -14,7 +14,6 @@ from compare.checks.digits import (
     Accuracy,
     Moments,
     arithmetic_error,
-    assess_moments,
 )
 from compare.diagnosis.claims import examine
 from compare.diagnosis.mistaken import noise
@@ -98,12 +97,7 @@ def _examined(cases: Sequence[Case], references: References) -> list[Examined]:
         if suspects and all(suspect.fitted for suspect in suspects):
             # On one problem, rounding can look like a factor. A true factor shows on others too.
             has_milder = not is_milder and name + MILDER in answered
-            by_rule = assess_moments(
-                claim, Gaussian(case.exercise.exact.m_N, case.exercise.exact.R)
-            )
-            if by_rule.outcome == "right" and by_rule.cause and by_rule.cause.shown:
-                accuracy, suspects = by_rule, []
-            elif has_milder and accuracy.error <= HARMLESS_IF_SHOWN and _jitter(found.values()):
+            if has_milder and accuracy.error <= HARMLESS_IF_SHOWN and _jitter(found.values()):
                 accuracy, suspects = replace(accuracy, outcome="lost digits"), []
         one = Examined(case, _judged(case, claim, accuracy), accuracy, suspects)
         # If the harder form raised an exception, only single precision is an excuse.
