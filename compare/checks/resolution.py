@@ -31,7 +31,7 @@ class Resolution:
 
 
 def find_resolution(
-    draws: Array, exact: Distribution, errors: list[float], limits: list[float]
+    draws: Array, exact: Distribution, errors: Array, limits: list[float]
 ) -> Resolution:
     """`errors` and `limits` are those of a mean, a variance and the overall spread, in turn."""
     M = exact.size

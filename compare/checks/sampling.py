@@ -78,7 +78,7 @@ def check_draws(
     findings.append(judge("covariance", batches.family(squares.z[:, :M], products.z[pairs])))
     # One test with a share to itself: a wrong factor on S_N is the commonest small error.
     findings.append(judge("overall spread", batches.family(spread.z)))
-    errors = [means.error[0, :M].max(), squares.error[0, :M].max(), spread.error.max()]
+    errors = np.array([means.error[0, :M].max(), squares.error[0, :M].max(), spread.error.max()])
     resolution = find_resolution(draws, exact, errors, [f.limit or 0.0 for f in findings])
     sd_ratio = normals.own[:, :M].std(axis=0)
 

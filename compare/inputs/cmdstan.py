@@ -40,6 +40,8 @@ def read_cmdstan(path: Path) -> tuple[list[dict[str, Any]], int]:
     for block in ("\n" + text[header.start() :]).split("\n" + header[0])[1:]:
         # With save_warmup, the draws above this comment are tuning.
         kept = block.rpartition("# Adaptation terminated")[2]
+        if spoiled := re.search(r"^#[A-Z/0]+[!?]?,.*", kept, re.MULTILINE):  # such as #N/A
+            raise InputError(f"a spreadsheet's error starts the row {spoiled[0][:60]!r}")
         table = pd.read_csv(io.StringIO(kept), comment="#", header=None)
         if len(table.columns) != len(names):
             raise InputError(f"its rows do not have the {len(names)} fields that its header names")

@@ -124,3 +124,9 @@ def test_cmdstans_other_methods_are_no_chains(tmp_path, top):
     (tmp_path / "a.csv").write_text(f"{top}\n0,1\n0,2\n")
     with pytest.raises(ValueError, match="not a Markov chain"):
         read_trace([tmp_path / "a.csv"])
+
+
+def test_a_spoiled_row_is_not_taken_for_a_comment(tmp_path):
+    (tmp_path / "a.csv").write_text("lp__,w.1\n0,1\n#N/A,2\n0,3\n")
+    with pytest.raises(ValueError, match="#N/A"):
+        read_trace([tmp_path / "a.csv"])
