@@ -133,10 +133,11 @@ def test_predictions_beyond_the_data(capsys):
     assert main(["fit", NILE, "--predict", "new.csv"]) == 0
     assert "Not predicted: 1 of" in capsys.readouterr().out
     assert not {"verdict", "suspects", "sampled"} & result().keys()
-    x, mean, curve_low, curve_high, low, high = np.loadtxt(
+    x, mean, curve_low, curve_high, low, high, beyond = np.loadtxt(
         OUT / "predictions.csv", delimiter=",", skiprows=1
     ).T
     assert x.tolist() == [1950, 2050]
+    assert beyond.tolist() == [0, 1]
     assert low[0] < curve_low[0] < mean[0] < curve_high[0] < high[0]
     assert 750 < mean[0] < 950
     assert np.diff(curve_high - curve_low) > 100
@@ -163,7 +164,7 @@ def test_column_names_stay_text(capsys, recwarn, name):
     assert name in shown
     assert "\x1b" not in shown
     assert "against <b>" not in (OUT / "report.html").read_text(encoding="utf-8")
-    first = (OUT / "predictions.csv").read_text(encoding="utf-8").split(",")[0]
+    first = (OUT / "predictions.csv").read_text(encoding="utf-8-sig").split(",")[0]
     assert first == ("'=A1" if name == "=A1" else name)
     assert not [w for w in recwarn if "Glyph" in str(w.message)]
 
