@@ -267,3 +267,15 @@ def test_an_outline_holds_its_share(funnel):
         distribution.sample(4000, SEED)[:, :2]
     )
     assert inside.mean() == pytest.approx(0.5, abs=0.032)  # 4 standard errors
+
+
+def test_the_table_of_two_scales_has_the_right_cdfs():
+    """With no data the posterior is the prior: a ~ Gamma(3, 2), and b given a ~ Gamma(2, a)."""
+    with pm.Model() as model:
+        pm.Normal("w", 0, pm.Gamma("b", 2, pm.Gamma("a", 3, 2)))
+    distribution = exact_posterior(model).distribution
+    draws = distribution.sample(500, SEED)
+    _, a, b = draws.T
+    expected = np.column_stack([stats.gamma.cdf(2 * a, 3), stats.gamma.cdf(a * b, 2)])
+    found = stats.norm.cdf(distribution.whiten(draws)[:, 1:])
+    assert np.abs(found - expected).max() < 1e-4
