@@ -31,7 +31,9 @@ bench: $(VENV)/.with-bench
 
 error-rates: $(VENV)/.with-bench
 	$(BIN)/python -m benchmarks.error_rates
+	$(BIN)/python -m benchmarks.random_models
 	$(BIN)/python -m benchmarks.band_coverage
+	$(BIN)/python -m benchmarks.fit_sentence
 
 build/seed-$(SEED)/%.ipynb: docs/lessons/%.py $(VENV)/.with-lessons $(shell find analytic mcmc compare -name '*.py')
 	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python -m docs.lessons.builder.execute --seed $(SEED) $< $@

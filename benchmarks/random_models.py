@@ -67,7 +67,7 @@ def outcome(seed: int) -> tuple[str, str]:
     """The verdict, and its reason without the numbers."""
     try:
         result = run(*random_model(seed), seed=seed, progress=False)
-    except Exception as error:
+    except BaseException as error:  # a panic in nutpie too
         return "crash", f"{type(error).__name__}: {error}"
     if result.verdict == "agree":
         return "agree", ""

@@ -95,6 +95,12 @@ class Rotation:
         form = Form(unknown_noise, arguments, scales=1)
         return cls(form, d, origin, axes / np.sqrt(unit), np.array([unit]))
 
+    @property
+    def misfit(self) -> float:
+        """The sum of squares, in sds, that prior and likelihood have at the chains' start."""
+        y, u_0 = self.form.arguments["y"], self.form.arguments["u_0"]
+        return float(y @ y + u_0 @ u_0)
+
     def restore(self, z: Array, scales: Array) -> tuple[Array, Array]:
         """w, shape (..., M), and the scales, shape (..., K), in the user's coordinates."""
         sigma = 1 / np.sqrt(scales.prod(axis=-1, keepdims=True))  # 1 where there is no scale

@@ -168,6 +168,11 @@ def pymc_advi(job: Job) -> Output:
     return Output(np.random.default_rng(job.seed).normal(mean, sd, shape), {}, seconds)
 
 
+def stay_at_the_start(job: Job) -> Output:
+    """One draw for each chain, for a problem that cannot be sampled."""
+    return Output(np.tile(job.centre, (job.chains, 1, 1)), {}, 0.0)
+
+
 class _Stop(BaseException):
     """Ctrl-C under another name: PyMC catches KeyboardInterrupt, and returns a partial result."""
 

@@ -14,13 +14,13 @@ from mcmc.density import log_joint, log_terms
 from mcmc.draws import Draws
 from mcmc.model import textbook
 from mcmc.rotated import Rotation
-from mcmc.samplers import SAMPLERS, Job
+from mcmc.samplers import SAMPLERS, Job, stay_at_the_start
 
 MAX_TEXTBOOK_VALUES = 10_000_000  # of Phi, which that form reads at every step
 ROTATION_POINTS = 4
 HARMLESS_SPREAD = 1e-3  # an error in the log density this small moves no moment that draws can show
 LARGEST_LOG_SCALE = 200.0  # beyond it, the squares of the weights overflow
-LARGEST_LOG_DENSITY = 1e13  # beyond it, rounding moves the log density by more than 0.002
+LARGEST_MISFIT = 2e13  # beyond it, rounding moves the log density by more than 0.002
 
 
 def sample(
@@ -49,7 +49,7 @@ def sample(
         progress: whether to show a bar; by default, on a terminal only.
 
     Returns:
-        `Draws`, whose `w` has shape (chain, draw, M).
+        `Draws`, whose `w` has shape (chain, draw, M). Do not use them if they list `problems`.
 
     Raises:
         InputError: for bad data, an unknown sampler or form, or too many draws.
@@ -81,6 +81,14 @@ def sample(
         written, centre, reach = rotation.form, np.zeros(K + M), np.ones(K + M)
 
     backend, run = SAMPLERS[sampler]
+    problems = []
+    if rotation.misfit > LARGEST_MISFIT:
+        run = stay_at_the_start  # nutpie would panic
+        problems.append(
+            f"The prior and the noise level put the data {rotation.misfit**0.5:.0e} sds away. No "
+            "sampler can see the changes in so large a log density, so none was run. Use a prior "
+            "and a beta in the units of the data."
+        )
     shown = sys.stderr.isatty() if progress is None else progress
     began = time.perf_counter()
     output = run(
@@ -91,7 +99,7 @@ def sample(
         return sample(model, x, t, sampler, draws, chains, seed, "rotated", progress)
     compiling = time.perf_counter() - began - output.seconds
     log_scales, w = output.positions[..., :K], output.positions[..., K:]
-    spread, problems = None, _rounding_problems(output.stats)
+    spread = None
     if np.abs(log_scales).max(initial=0) > LARGEST_LOG_SCALE:
         log_scales = log_scales.clip(-LARGEST_LOG_SCALE, LARGEST_LOG_SCALE)
         problems.append(
@@ -120,17 +128,6 @@ def sample(
         rotation_spread=spread,
         problems=tuple(problems),
     )
-
-
-def _rounding_problems(stats: dict[str, Array]) -> list[str]:
-    size = np.abs(stats.get("lp", 0.0)).min()
-    if size < LARGEST_LOG_DENSITY:
-        return []
-    return [
-        "The prior or the noise level is so far from the data that the log density is "
-        f"{-size:.0e}, "
-        "too large for a sampler to see its changes. Use a prior in the units of the data."
-    ]
 
 
 def _suits_textbook(model: Model, rotation: Rotation, N: int, sampler: str) -> bool:

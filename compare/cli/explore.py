@@ -27,7 +27,9 @@ def execute(options: Namespace) -> None:
     from compare.teaching.live.start import from_example, from_table
 
     if find_spec("bokeh") is None:
-        raise InputError("the live page needs Bokeh: pip install 'bayes-crosscheck[explore]'")
+        raise InputError(
+            "the live page needs Bokeh: in the project's folder, pip install '.[explore]'"
+        )
     seed = seed_of(options)
     data, _ = load_data(options, seed, Spelling(**given(options, SPELLING_OPTIONS)))
     begin = from_table if options.file else from_example

@@ -72,10 +72,10 @@ def score_draws(
     ess = health.min_ess
     sampling = check_draws(values, exact, ess, bands, scales_name)
 
-    obstacles = [*trace.problems, *health.problems]
+    obstacles = list(trace.problems or health.problems)
     suspects: list[Suspect] = []
     notes: list[str] = []
-    if explain and not sampling.passed:
+    if explain and not sampling.passed and not trace.problems:
         with np.errstate(all="ignore"):
             if coarse := coarse_storage(values, exact, sampling):
                 obstacles.insert(0, coarse)

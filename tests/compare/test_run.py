@@ -161,3 +161,11 @@ def test_random_models_neither_crash_nor_are_accused():
     assert "crash" not in verdicts
     assert verdicts.count("disagree") < 3
     assert verdicts.count("agree") >= 10
+
+
+def test_data_that_the_prior_rules_out_are_inconclusive_with_that_reason():
+    model = Model(PolynomialBasis(1), KnownNoise.isotropic(2, 1e6, 1))
+    result = run(model, [0, 1], [1e8, 1e8], seed=SEED)
+    assert result.verdict == "inconclusive"
+    assert "1e+08 sds away" in result.explanation[0]
+    assert figures.overlay(result).axes

@@ -193,7 +193,7 @@ def test_a_missing_extra_gets_one_line(capsys, monkeypatch):
     monkeypatch.setitem(sys.modules, "bokeh", None)
     assert main(["explore", "--no-browser"]) == 2
     (line,) = capsys.readouterr().err.splitlines()
-    assert "bayes-crosscheck[explore]" in line
+    assert ".[explore]" in line
 
 
 def test_it_listens_on_loopback_only():
