@@ -38,7 +38,7 @@ def diagnose(
     sentence = unsteady(sampling, ess) or _outliers(sampling)
     if sentence is None and not scales:
         sentence = _shape(sampling, exact)
-    if sentence is None and moments_fail:
+    if sentence is None and moments_fail and not scales:
         sentence = f"{NONE_FITS} {_worst_direction(values, exact)}"
     return [], [sentence, *scales] if sentence else scales
 

@@ -104,6 +104,9 @@ def _examine_moments(claim: Claim, problem: Problem) -> Part:
     accuracy, suspects = examine(moments, problem)
     notes = []
     if accuracy.outcome == "wrong":
+        alone = {"m_N": (moments[0], problem.S_N), "S_N": (problem.m_N, moments[1])}
+        at_fault = [key for key in alone if examine(alone[key], problem)[0].outcome == "wrong"]
+        name = " and ".join(at_fault) or name
         try:
             precision_factor(
                 "the claimed S_N", claim.get("S_N", np.eye(len(problem.m_N))), len(problem.m_N)
@@ -123,7 +126,7 @@ def _as_posterior(claim: Claim, exact: Posterior, wrong: list[Part]) -> Posterio
     changes: dict[str, Any] = {key: float(claim[key][0]) for key in keys & {"a_N", "b_N"}}
     if min(changes.values(), default=1) <= 0:
         return exact
-    if "m_N" in keys:
+    if "m_N" in keys & claim.keys():
         changes["m_N"] = claim["m_N"]
     if "S_N" in keys:
         try:
