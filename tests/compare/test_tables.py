@@ -43,6 +43,7 @@ CLEAN = "year,flow\n1871,1.5\n1872,-2.25\n1873,1200.5\n"
         CLEAN.replace(",", " , "),
         CLEAN.replace(",", ";").replace(".", ","),
         CLEAN.replace(",", "\t").replace(".", ","),
+        CLEAN.replace(",", " ").replace(".", ","),
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
         CLEAN.replace("\n", "\n\n,\n"),
@@ -141,6 +142,7 @@ def test_dates_count_days(table, dates):
         ("x,y\ncontrol,2\n3,4\n5,6\n", "line 2, column 'x'"),
         ("x,y\n1,2\n3,4\nx,y\n5,6\n7,8\n", "line 4.*interrupts"),
         ("x,y\n1,2\n3,4\n5,6\nTotal,12\n", "line 5.*sum up"),
+        ("x,y\n1,2\n2,-99999\n3,4\n4,3\n", "--missing=-99999"),
         ("x;y\n1;1,234\n2;2,345\n", "--decimal"),
         ("x,y\n2020-13-01,1\n2021-03-01,2\n", "line 2.*not a date"),
         ("x,y\n1,2\n3,4\n5,6\n7,8\n9o,1,2\n", "line 6 has 3 fields"),
@@ -247,6 +249,7 @@ def test_the_fast_and_the_careful_reader_agree(table, monkeypatch, row):
     "text",
     [
         "s,x,y\na,1,2\nb,3,4\nTotal,4,6\n",
+        's,x,y\n"MEAN",2,3\na,1,2\nb,3,4\n',
         "x,y\n20200314,1\n20200315,2\n",
         "x;y;z\n1;1.020;0,5\n2;870;1\n",
         "x;y\n1;1.020\n2;870\n",
@@ -357,6 +360,7 @@ def test_a_wrong_header_line_is_refused(table, line, cause):
     ("header", "names"),
     [
         ("name,1995,1990", ("1995", "1990")),
+        (",1990,1991", ("1990", "1991")),
         (",People,People\nname,1990,1991", ("1990", "1991")),
         ("name,2020-01,2020-02", ("2020-01", "2020-02")),
         ("name,year,95%", ("year", "95%")),
@@ -370,6 +374,41 @@ def test_numbers_and_dates_as_names(table, header, names):
 def test_rows_of_years_are_data(table):
     path = table("Ada,1990,1991\nBo,1992,1995\n")
     assert read_table(path, "2", "3").x.tolist() == [1990, 1992]
+
+
+def test_a_first_row_with_two_numbers_like_years_is_not_lost(table):
+    dated = table("day,a,b\n1970-01-02,2000,2005\n1970-01-03,1950,2101\n1970-01-04,900,800\n")
+    assert read_table(dated, "day", "a").t.tolist() == [2000, 1950, 900]
+    gappy = table("year,sales,note\n1990,1995,\n1991,1500,\n1992,1700,\n")
+    assert read_table(gappy, "year", "sales").x.tolist() == [1990, 1991, 1992]
+    named = table("name,born,died\nAl,1990,1995\nBo,1950,2001\nCy,1940,1999\n")
+    with pytest.raises(ValueError, match="line 2 could hold names or data"):
+        read_table(named, "born", "died")
+    assert len(read_table(named, "born", "died", Spelling(header_line=1)).t) == 3
+
+
+def test_a_space_before_three_digits_is_a_separator(table):
+    assert read_table(table("x y\n1 200\n2 350\n3 450.5\n")).t.tolist() == [200, 350, 450.5]
+
+
+@pytest.mark.parametrize(
+    ("labels", "refused"),
+    [
+        ("Total a b c", 2),
+        ("a Subtotal b c", 3),
+        ("a b Mean SD", 4),
+        ("a b c Average", 5),
+        ("poor average good average", None),
+    ],
+)
+def test_a_summary_is_refused_wherever_it_stands(table, labels, refused):
+    rows = [f"{label},{x},{x}.5\n" for x, label in enumerate(labels.split())]
+    path = table("site,x,y\n" + "".join(rows))
+    if refused:
+        with pytest.raises(ValueError, match=f"line {refused}.*sum up"):
+            read_table(path, "x", "y")
+    else:
+        assert read_table(path, "x", "y").x.tolist() == [0, 1, 2, 3]
 
 
 def test_only_a_counter_is_passed_over(table):
@@ -414,12 +453,21 @@ def test_points_have_a_header_of_their_own(table):
     assert points.tolist() == [5, 6, 7]
 
 
-@pytest.mark.parametrize("name", ["photo.png", "data.parquet", "old.xls", "data.csv.gz"])
+@pytest.mark.parametrize("name", ["photo.png", "old.xls", "data.csv.gz", "data.csv"])
 def test_a_file_that_is_not_text_is_not_asked_for_its_encoding(tmp_path, name):
     (tmp_path / name).write_bytes(bytes(range(256)))
     with pytest.raises(ValueError, match="A table is text") as error:
         read_table(tmp_path / name)
     assert "--encoding" not in str(error.value)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1251"])
+def test_other_text_is_asked_for_its_encoding(tmp_path, encoding):
+    path = tmp_path / "export"
+    path.write_text("\u0433\u043e\u0434,y\n1,2\n3,5\n", encoding)
+    with pytest.raises(ValueError, match="--encoding"):
+        read_table(path)
+    assert read_table(path, spelling=Spelling(encoding)).t.tolist() == [2, 5]
 
 
 @pytest.fixture

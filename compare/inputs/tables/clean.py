@@ -44,9 +44,9 @@ def read_clean(
     if 0 not in chosen:  # a comment or a total would pass for data
         from pyarrow import compute
 
-        labels = table[names[0]]
-        commented = compute.any(compute.match_substring(labels, "#")).as_py()
-        if commented or SUMMARY.fullmatch(labels[-1].as_py().strip(' "')):
+        doubtful = rf"#|^\W*({SUMMARY.pattern})\W*$"
+        found = compute.match_substring_regex(table[names[0]], doubtful, ignore_case=True)
+        if compute.any(found).as_py():
             return None
     values = np.array([table[name].to_numpy() for name in wanted])
     if np.isnan(values).all(axis=0).any() or (np.abs(values) > MAX_MAGNITUDE).any():

@@ -11,7 +11,7 @@ from compare.inputs.tables.cells import MISSING, Cell, Row, filled, is_comment, 
 from compare.inputs.tables.layout import NAME_THE_HEADER, Layout
 
 PLAIN = re.compile(r"-?\d[-\d.,:/ ]*")
-SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average):?", re.IGNORECASE)
+SUMMARY = re.compile(r"((grand |sub)?totals?|sum|mean|average):?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def gather(rows: Iterable[Row], layout: Layout, chosen: list[int], separator: st
     width, lines = len(layout.names), array("q")
     columns = [Column(layout.label(index), index, [], lines) for index in chosen]
     first_note: Row | None = None
-    last: list[Cell] = [""] * width
+    summaries: list[tuple[int, str]] = []
     for line, cells in rows:
         if not separator:
             cells += [""] * (width - len(cells))
@@ -62,16 +62,17 @@ def gather(rows: Iterable[Row], layout: Layout, chosen: list[int], separator: st
             if separator and len(cells) != width:
                 _refuse_ragged(line, cells, layout, chosen, separator)
                 cells += [""] * (width - len(cells))
-        last = cells
+            if SUMMARY.fullmatch(label := str(cells[layout.used_columns[0]])):
+                summaries.append((line, label))
         lines.append(line)
         for column in columns:
             column.cells.append(cells[column.index])
-    label = last[layout.used_columns[0]]
-    if SUMMARY.fullmatch(str(label)):
-        raise InputError(
-            f"line {lines[-1]}: {label!r} seems to sum up the rows above it. "
-            "Remove the row or, if it is data, give it another label"
-        )
+    for line, label in summaries:
+        if label.lower() != "average" or len(summaries) == 1:  # if it recurs, it is a grade
+            raise InputError(
+                f"line {line}: {label!r} seems to sum up other rows. "
+                "Remove the row or, if it is data, give it another label"
+            )
     return columns
 
 

@@ -87,7 +87,7 @@ def find_layout(
     # A title fills only the first cell, and so cannot name several columns.
     headers = [row for row in headings if filled(row[1]) >= min(2, len(kinds))]
     if header_line is None:
-        headers += _header_of_numbers(rows, start, min(kinds), named=bool(headers))
+        headers += _header_of_numbers(rows, start, min(kinds), wanted, named=bool(headers))
         header = _best(headers, head, wanted, width)
         header = header or _header_in_comment(head, rows[start][0], separator, width)
     else:
@@ -145,7 +145,9 @@ def _is_rule(cells: list[Cell]) -> bool:
     return not any(str(cell).strip("-") for cell in cells)
 
 
-def _header_of_numbers(rows: list[Row], start: int, first: int, named: bool) -> list[Row]:
+def _header_of_numbers(
+    rows: list[Row], start: int, first: int, wanted: Sequence[str], named: bool
+) -> list[Row]:
     """The header, down to row `start`, that has numbers for names; refused if it may be data.
 
     `first` is the first column of values, and `named` says that a header of words was found.
@@ -153,15 +155,17 @@ def _header_of_numbers(rows: list[Row], start: int, first: int, named: bool) -> 
     below = [_whole_numbers(cells) for _, cells in rows[start + 1 :][:100]]
     for line, cells in reversed(rows[: start + 1]):
         numbers = _whole_numbers(cells)
-        labelled = len(numbers) < len(cells)
+        labelled = cells[0] == "" or "words" in map(kind_of, cells)
         years = _are_years(numbers) and not any(map(_are_years, below))
-        if labelled and years:
-            return [(line, cells)]  # name,1990,1991
-        if named or len(cells) < len(rows[start][1]):
+        if labelled and years:  # name,1990,1991; below other names, maybe a birth and a death
+            if not named or set(wanted) & set(map(str, numbers)):
+                return [(line, cells)]
+        elif named or len(cells) < len(rows[start][1]):
             continue
-        worded = kind_of(cells[first]) == "words" and str(cells[first])[0].isalpha()
-        if worded or (cells[0] == "" and _counts_up(numbers)):
-            return [(line, cells)]  # dose,10,20,50; or the ,0,1 that pandas writes
+        elif kind_of(cells[first]) == "words" and str(cells[first])[0].isalpha():
+            return [(line, cells)]  # dose,10,20,50
+        elif cells[0] == "" and _counts_up(numbers):
+            return [(line, cells)]  # the ,0,1 that pandas writes
         only_rise = _rise(numbers) and not any(map(_rise, below))
         if below and (years or (only_rise and (labelled or numbers[:2] == [0, 1]))):
             raise InputError(f"line {line} could hold names or data: {NAME_THE_HEADER}")

@@ -20,7 +20,7 @@ WRITTEN = {
     for name, (mark, other) in MARKS.items()
 }
 TIDY = str.maketrans({"\u2212": "-"} | dict.fromkeys(SIGNS + " \u00a0\u202f\u2009'\u2019"))
-USUAL_CODES = (-9999.0, -999.99, -999.9, -999.0, -99.99, -99.9, -99.0, 9999.0, 99999.0)
+USUAL_CODES = (-99999, -9999.9, -9999, -999.99, -999.9, -999, -99.99, -99.9, -99, 9999, 99999)
 
 
 def settled_mark(cells: Iterable[Cell]) -> str | None:

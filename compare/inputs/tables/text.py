@@ -1,6 +1,7 @@
 """A text file, as rows of cells."""
 
 import csv
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -11,7 +12,9 @@ from analytic.spec.validation import MAX_ROWS, InputError
 from compare.inputs.tables.cells import HEAD_ROWS, Cell, Row, is_value
 
 SEPARATORS = ("\t", ";", ",", "|", " ")  # a comma may be a decimal mark, so it comes late
-TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ".asc", ".prn")
+SPACED_NUMBERS = re.compile(r"-?\d+([.,]\d+)?( +-?\d+([.,]\d+)?)+")
+# Control characters, unless a byte-order mark says UTF-16. Zeros alone may be UTF-16 too.
+BINARY = re.compile(rb"(?!\xff\xfe|\xfe\xff).*?[\x01-\x08]", re.DOTALL)
 MAX_BYTES = 2 * 1024**3
 
 
@@ -26,9 +29,10 @@ def open_text(path: Path, encoding: str, first_line: int) -> Iterator[tuple[Iter
             separator = _separator(head)
             yield _split(chain(head, lines), separator, first_line), separator
     except UnicodeError:
-        cause = f"this is not {encoding} text. A table is text, such as CSV, or an .xlsx workbook"
-        if path.suffix.lower() in TEXT_SUFFIXES:
-            cause += ". If it is text of another kind, give --encoding cp1252, utf-16 or the like"
+        cause = f"this is not {encoding} text: give --encoding cp1252, utf-16 or whichever it is"
+        with path.open("rb") as raw:
+            if BINARY.match(raw.read(2**16)):
+                cause = "this is not text. A table is text, or a workbook with the suffix .xlsx"
         raise InputError(cause) from None
 
 
@@ -48,13 +52,15 @@ def _separator(head: list[str]) -> str:
     lines = [line.strip() for line in head if any(map(str.isdigit, line))]
     lines = [line for line in lines if not line.startswith("#")]
     lines = lines[len(lines) // 2 :][-200:]
+    if all(map(SPACED_NUMBERS.fullmatch, lines)):
+        return " "  # though "1 200" could be one number, and "1,5 2,5" three
     if all(is_value(line) and "," not in line for line in lines):
         return "\t"  # a single column
     for separator in SEPARATORS:
         rows = [cells for line in lines for _, cells in _split([line], separator, 1)]
         if 2 * sum(len(cells) > 1 and any(map(is_value, cells)) for cells in rows) >= len(lines):
             return separator
-    return "," if any("," in line for line in head) else "\t"
+    return ","
 
 
 def _split(lines: Iterable[str], separator: str, first_line: int) -> Iterator[Row]:

@@ -22,8 +22,12 @@ LAST_ROW = 1_048_576  # of any sheet
 @contextmanager
 def open_sheet(path: Path, name: str | None) -> Iterator[tuple[Iterator[Row], str]]:
     """The rows that are not blank, and the title, of the named sheet or the only one with data."""
-    with closing(_load(path, read_only=True, data_only=True)) as book, warnings.catch_warnings():
-        warnings.simplefilter("ignore")
+    from openpyxl import load_workbook
+
+    with (
+        warnings.catch_warnings(action="ignore"),  # about styles and extensions that it skips
+        closing(load_workbook(path, read_only=True, data_only=True)) as book,
+    ):
         if name:
             sheets = [each for each in book.worksheets if each.title.casefold() == name.casefold()]
             found = f"no sheet is called {name!r}"
@@ -49,9 +53,10 @@ def refuse_false_gaps(path: Path, title: str, columns: list[Column]) -> None:
     if not gaps:
         return
 
+    from openpyxl import load_workbook
     from openpyxl.cell import MergedCell
 
-    sheet = _load(path)[title]  # only this slower way of loading shows merges
+    sheet = load_workbook(path)[title]  # only this slower way of loading shows merges
     for column, row in gaps:
         cell = sheet.cell(column.lines[row], column.index + 1)
         if isinstance(cell, MergedCell):
@@ -62,14 +67,6 @@ def refuse_false_gaps(path: Path, title: str, columns: list[Column]) -> None:
                 f"the formula in {cell.coordinate} has never been calculated: "
                 "open the workbook in a spreadsheet program, recalculate it and save it"
             )
-
-
-def _load(path: Path, **options: bool) -> Any:
-    import openpyxl
-
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # about styles and extensions that it does not read
-        return openpyxl.load_workbook(path, **options)
 
 
 def _holds_data(sheet: Any) -> bool:
