@@ -203,6 +203,11 @@ def test_points_to_predict(table, text):
     assert_array_equal(read_points(table(text), Labels(("year",)))[0], [1.5, 2])
 
 
+def test_a_column_of_the_target_is_not_taken_for_points(table):
+    with pytest.raises(ValueError, match="no column 'year'"):
+        read_points(table("flow\n900\n950\n"), Labels(("year",), "flow"))
+
+
 def test_a_workbook(tmp_path):
     book, path = openpyxl.Workbook(), tmp_path / "data.xlsx"
     for row in (["A title"], [], ["day", "y"], [date(1970, 1, 2), 0.1], [date(1970, 1, 5)]):

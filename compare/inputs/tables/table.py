@@ -106,7 +106,7 @@ def read_points(
     spelling = replace(spelling, dates=spelling.dates or labels.date_order, header_line=None)
 
     def choose(layout: Layout) -> list[int]:
-        named = any(layout.matches(name) for name in labels.x)
+        named = labels.t in layout.names or any(map(layout.matches, labels.x))
         unmistakable = len(labels.x) == 1 or not any(layout.names)
         columns = layout.candidates(len(labels.x))
         if not named and unmistakable and len(columns) == len(labels.x):
