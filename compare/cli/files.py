@@ -13,7 +13,7 @@ from compare.studies.fitting import Fit
 def fit_files(fitted: Fit, setting: Setting, record: dict[str, Any]) -> dict[str, bytes]:
     points, labels = setting.points, setting.data.labels
     if points is None:
-        points = fitted.grid
+        points = fitted.in_detail().grid
         if labels.dates == (True,) and np.ptp(points) > len(points):  # whole days read better
             points = np.round(points)
     return {

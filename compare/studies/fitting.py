@@ -7,12 +7,14 @@ import numpy as np
 
 from analytic import PolynomialBasis, Posterior, leave_one_out
 from analytic.spec.basis import LocalBasis
-from analytic.spec.validation import Array, Indices
+from analytic.spec.validation import MAX_WEIGHTS, Array, Indices
 from compare.checks.bands import Bands
 from compare.checks.goodness import Goodness, assess_fit
 from compare.studies.remedy import remedy
 
 ROWS_SHOWN = 40  # with several inputs there is no grid, so bands stand at rows of the data
+# The most points on a grid: where each meets every draw, and where the closed form is alone.
+CHECKED_POINTS, DRAWN_POINTS = 401, 4 * MAX_WEIGHTS + 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,12 +26,14 @@ class Fit:
         x: the inputs that it was fitted to.
         t: the targets.
         cover: (low, high), a range of x for the bands to reach as well.
+        most_points: on the grid, which has four for each weight and at least 101.
     """
 
     posterior: Posterior
     x: Array
     t: Array
     cover: tuple[float, float] | None = None
+    most_points: int = CHECKED_POINTS
 
     def __post_init__(self) -> None:
         x, t = self.posterior.model.basis.data(self.x, self.t)
@@ -38,6 +42,7 @@ class Fit:
 
     @property
     def several_inputs(self) -> bool:
+        """Whether x has more than one column."""
         return self.x.ndim == 2 and self.x.shape[1] > 1
 
     def position(self, x: Array) -> Array:
@@ -60,6 +65,7 @@ class Fit:
 
     @cached_property
     def rows_shown(self) -> Indices:
+        """Up to ROWS_SHOWN rows of the data, evenly spread in the order of `position`."""
         order = np.argsort(self.position(self.x))
         return order[np.linspace(0, len(order) - 1, min(ROWS_SHOWN, len(order))).astype(int)]
 
@@ -79,8 +85,12 @@ class Fit:
             low, high = low - reach, high + reach
         if isinstance(basis, LocalBasis) and basis.span:
             low, high = np.clip([low, high], *basis.span)
-        grid = np.linspace(low, high, int(np.clip(4 * basis.size + 1, 101, 401)))
+        grid = np.linspace(low, high, int(np.clip(4 * basis.size + 1, 101, self.most_points)))
         return grid[:, None] if self.x.ndim == 2 else grid
+
+    def in_detail(self) -> "Fit":
+        """This fit, on a grid that follows the finest curve. Checking draws there would be slow."""
+        return replace(self, most_points=DRAWN_POINTS)
 
     def bands(self, posterior: Posterior | None = None) -> Bands:
         """The bands on the grid: of this fit, or of a claim about it."""

@@ -10,6 +10,7 @@ import pytest
 from analytic import default_model, fit
 from compare.cli.main import main
 from compare.inputs.tables.table import Labels
+from compare.report.pages.fit import fit_page
 from compare.report.predictions import predictions_csv
 from compare.studies.extrapolation import extrapolated
 from compare.studies.fitting import Fit
@@ -42,6 +43,20 @@ def test_a_coarse_choice_is_sent_to_the_default():
     _, x, t = sine(200)
     assert "Use the default model" in fitted(x, t, basis="linear").goodness.sentence
     assert fitted(x, t).goodness.flaw != "pattern"
+
+
+def test_fine_curves_are_drawn_finely_and_checked_at_fewer_points(tmp_path):
+    x = np.linspace(0, 1, 1500)
+    np.savetxt(tmp_path / "waves.txt", np.column_stack([x, np.sin(2 * np.pi * 100 * x)]))
+    model = ["--count", "400", "--width", "0.0025", "--alpha", "0.01", "--beta", "1e4"]
+    assert main(["fit", str(tmp_path / "waves.txt"), *model, "--out", str(tmp_path / "out")]) == 0
+    table = pd.read_csv(tmp_path / "out/predictions.csv")
+    joined = np.interp(x, table.iloc[:, 0], table["mean"])  # 401 points would be 0.2 off
+    assert np.abs(joined - np.sin(2 * np.pi * 100 * x))[30:-30].max() < 0.03
+
+    fine = fitted(x, np.sin(2 * np.pi * 100 * x), count=400, alpha=0.01, beta=1e4)
+    mean_line = fit_page(fine, Labels(), []).pictures[0].draw().axes[0].lines[0]
+    assert (len(mean_line.get_xdata()), len(fine.grid)) == (len(table), 401)
 
 
 def test_any_input_outside_its_range_is_extrapolation():

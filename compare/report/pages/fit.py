@@ -13,6 +13,7 @@ from compare.studies.fitting import Fit
 
 
 def goodness_sections(fit: Fit, labels: Labels) -> list[Section]:
+    """The section on whether the model fits; none if there are no data."""
     if not fit.goodness:
         return []
     rows = [(f"{level:.0%}", f"{share:.0%}") for level, share in fit.goodness.coverage.items()]
@@ -41,7 +42,7 @@ def _weights_section(fit: Fit, labels: Labels) -> Section:
 def fit_page(fit: Fit, labels: Labels, about: Sequence[str]) -> Page:
     """`about` is the data and the model, in words."""
     caption = "The predictive mean, the curve band and the new-observation band over the data."
-    picture = Picture("bands", caption, partial(figures.fit_bands, fit, labels))
+    picture = Picture("bands", caption, partial(figures.fit_bands, fit.in_detail(), labels))
     sections = [
         Section("Predictions", pictures=[picture]),
         Section("Model and data", about, formulas=model_formulas(fit.posterior.model)),
