@@ -36,6 +36,7 @@ class Candidate:
     spectra: list[Spectrum]  # or the ways in which they may be correlated
 
     def covariances(self) -> list[Array]:
+        """Each prior's covariance of the weights that are not wide, up to the common factor."""
         if self.spectra and isinstance(self.basis, LocalBasis):
             return [spectrum.covariance(self.basis) for spectrum in self.spectra]
         return [np.diag(self.unit)]

@@ -45,6 +45,7 @@ class Scorer:
     beta: float | None
 
     def score(self, candidate: Candidate, data: Reduced) -> Score:
+        """The evidence for `candidate`, from the data as reduced under its basis."""
         # The wide weights lead, so leaving out their rows of the triangle integrates them out.
         T = data.triangle[candidate.wide :, candidate.wide :]
         Phi, t, leftover = T[:-1, :-1], T[:-1, -1], T[-1, -1] ** 2

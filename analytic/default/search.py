@@ -27,6 +27,8 @@ WANDER = 0.3  # the variance of a walk beyond the data, one range away, over the
 
 @dataclass(frozen=True, eq=False)
 class Choice:
+    """What the search settles on: a basis, a prior for its weights, and the noise."""
+
     candidate: Candidate
     covariance: Array  # the prior's, for all but the wide weights
     noise: float  # variance

@@ -53,6 +53,7 @@ class Groups:
         return float((2 * self.scatter.sum() + between.sum()) / (2 * (self.size.sum() - 1)))
 
     def reduce(self, basis: Basis) -> Reduced:
+        """The triangle of [Phi t], with each group's row weighted by its size."""
         T = np.zeros((basis.size + 1, basis.size + 1))
         T[-1, -1] = np.sqrt(self.scatter.sum())
         columns = np.empty((basis.size + 1, len(self.x)))
@@ -69,9 +70,8 @@ class Groups:
         M = basis.size
         if M >= min(data.N, len(self.x)):
             return False
-        T = add_rows(
-            data.triangle, 1e-6 * np.eye(M, M + 1)
-        )  # least squares, kept from being singular
+        # Least squares, kept from being singular.
+        T = add_rows(data.triangle, 1e-6 * np.eye(M, M + 1))
         residuals = self.t - basis(self.x) @ solve_triangular(T[:M, :M], T[:M, M])
         position = (self.x - self.x[0]) / (self.x[-1] - self.x[0])
         cells = (position * (CELLS - 1 / np.pi)).astype(np.intp)

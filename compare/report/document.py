@@ -35,6 +35,8 @@ class Joined(Notation):
 
 @dataclass(frozen=True)
 class Table:
+    """Rows of cells that are already text."""
+
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     numeric: Sequence[int] = ()  # columns to set flush right
@@ -42,6 +44,8 @@ class Table:
 
 @dataclass(frozen=True)
 class Picture:
+    """A figure that is drawn only when its page is published."""
+
     name: str  # of its file, without the suffix
     caption: str  # and its alt text
     draw: Callable[[], Any]
@@ -49,6 +53,8 @@ class Picture:
 
 @dataclass(frozen=True)
 class Section:
+    """A titled part of a page. The terminal shows only its paragraphs and its table."""
+
     title: str
     paragraphs: Sequence[str] = ()
     table: Table | None = None
@@ -58,6 +64,8 @@ class Section:
 
 @dataclass(frozen=True)
 class Page:
+    """One report, with the verdict and its explanation if the command has one."""
+
     title: str
     sections: Sequence[Section]
     verdict: str | None = None
@@ -65,4 +73,5 @@ class Page:
 
     @property
     def pictures(self) -> list[Picture]:
+        """Those of all the sections, in order."""
         return [picture for section in self.sections for picture in section.pictures]

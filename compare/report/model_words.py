@@ -27,8 +27,10 @@ def _basis_parts(basis: Basis, labels: Labels) -> list[str]:
         return [f"{basis.size} basis functions of your own"]
     parts = ["an intercept"] if basis.bias else []
     if isinstance(basis, LinearBasis):
-        centred = "" if basis.origin is None else ", each less its mean"
-        return [*parts, f"a slope for each of {', '.join(labels.x)}{centred}"]
+        inputs, centred = labels.x[0], " less its mean"
+        if len(labels.x) > 1:
+            inputs, centred = f"each of {', '.join(labels.x)}", ", each less its mean"
+        return [*parts, f"a slope for {inputs}{'' if basis.origin is None else centred}"]
 
     if basis.trend is not None:
         parts.append("a linear trend")

@@ -23,6 +23,7 @@ SAMPLING = ("pymc", "pytensor", "nutpie", "arviz")
 
 
 def to_json(record: dict[str, Any], seed: int) -> bytes:
+    """A record as a JSON file, with the format, the seed and the libraries' versions."""
     versions = {
         "bayes-crosscheck": _version("bayes-crosscheck"),
         "python": platform.python_version(),
@@ -52,6 +53,7 @@ def _plain(value: Any) -> Any:
 
 
 def fit_record(fit: Fit) -> dict[str, Any]:
+    """The model, the exact posterior and how well it fits, for result.json."""
     posterior, goodness = fit.posterior, fit.goodness
     exact = {"m_N": posterior.m_N, "S_N": posterior.S_N, "log_evidence": posterior.log_evidence}
     if parameters := posterior.distribution.parameters:  # and then S_N is not the covariance
@@ -63,6 +65,7 @@ def fit_record(fit: Fit) -> dict[str, Any]:
 
 
 def comparison_record(comparison: "Comparison") -> dict[str, Any]:
+    """The verdict, each check and a summary of the draws, for result.json."""
     chains, draws, _ = comparison.trace.w.shape
     sampled = {
         "mean": comparison.sampled_mean,
@@ -86,9 +89,11 @@ def comparison_record(comparison: "Comparison") -> dict[str, Any]:
 
 
 def claim_record(claim: Claim) -> dict[str, Any]:
+    """The user's claim, for result.json; empty if there was none."""
     stored = {key: values.item() if key in SCALARS else values for key, values in claim.items()}
     return {"claim": stored} if claim else {}
 
 
 def verdict_record(result: Result) -> dict[str, Any]:
+    """The verdict and its explanation, as every command's record has them."""
     return {"verdict": result.verdict, "explanation": result.explanation}

@@ -22,6 +22,7 @@ def plain(text: str, style: str = "") -> Text:
 
 
 def show(page: Page, footer: str) -> None:
+    """Print the page's words and tables, then its verdict, then `footer`."""
     console = Console(highlight=False)
     with console.capture() as captured:
         _print(console, page, footer)

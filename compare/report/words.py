@@ -17,6 +17,7 @@ def weights_shown(comparison: "Comparison", most: int) -> list[int]:
 
 
 def as_dates(days: Array) -> list[str]:
+    """Days since 1970-01-01 as ISO dates, with times only if some value needs one."""
     moments = np.round(days * 86_400e3).astype("datetime64[ms]")
     unit = "D" if (days == np.round(days)).all() else "s"
     if (moments != moments.astype("datetime64[s]")).any():

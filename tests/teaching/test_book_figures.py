@@ -15,30 +15,10 @@ from compare.report import figures
 from compare.report.figures.book import X
 from compare.report.pages.gallery import gallery_page
 from compare.teaching.gallery import solve_gallery
+from tests.compare.test_figures import lines, moments, printed, upper_edge
 from tests.conftest import SEED
 
 BAND = "new-observation band, 1 sd (68%)"
-
-
-def printed(model, x, t):
-    Phi, beta = model.basis(x), model.prior.beta
-    S_N = np.linalg.inv(np.linalg.inv(model.prior.S_0) + beta * Phi.T @ Phi)
-    return beta * S_N @ Phi.T @ t, S_N
-
-
-def moments(problem, x):
-    (m_N, S_N), phi = printed(*problem), problem[0].basis(x)
-    return phi @ m_N, np.diag(phi @ S_N @ phi.T)
-
-
-def lines(ax, label):
-    return np.array([line.get_xydata() for line in ax.lines if line.get_label() == label])
-
-
-def upper_edge(ax, label, x):
-    (band,) = (item for item in ax.collections if item.get_label() == label)
-    corners = band.get_paths()[0].vertices
-    return np.array([corners[corners[:, 0] == value, 1].max() for value in x])
 
 
 PROBLEM = nine_bases(20, SEED)

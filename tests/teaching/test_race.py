@@ -30,6 +30,7 @@ def test_the_race():
     assert len(figures.race_paths(entries).axes[2].lines[0].get_xdata()) == 150
 
     *_, reasons, errors = race_page(entries, []).sections
-    assert reasons.paragraphs[-1] == f"ADVI: {advi.explanation[0]}"
+    assert reasons.paragraphs[-2] == f"ADVI: {advi.explanation[0]}"
+    assert "crosscheck run --sampler" in reasons.paragraphs[-1]  # `samplers` has no --form
     assert errors.paragraphs == [ADVI_MEANS]
     assert not race_page(entries[:2], []).sections[-1].paragraphs

@@ -1,4 +1,4 @@
-"""Each function draws on the `ax` it is given, or returns a new figure. None touches pyplot."""
+"""Each function returns its figure; one that takes an `ax` draws there. None touches pyplot."""
 
 from compare.report.figures.book import (
     basis_functions,

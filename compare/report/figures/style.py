@@ -23,6 +23,7 @@ POINTS_SHOWN = 2000
 
 
 def restyle(style: dict[str, Any], **changes: Any) -> dict[str, Any]:
+    """A copy of a line's style, with some of its entries replaced."""
     return style | changes
 
 
@@ -34,17 +35,20 @@ class Canvas(Figure):
 
 
 def canvas(width: float, height: float) -> Canvas:
+    """An empty figure of this size in inches, which a notebook shows and pyplot ignores."""
     return Canvas(figsize=(width, height), layout="constrained", facecolor="white")
 
 
 def panels(
     width: float, height: float, rows: int = 1, columns: int = 1, **options: Any
 ) -> tuple[Canvas, Any]:
+    """A new figure and its axes, shape (rows, columns). `options` go to `Figure.subplots`."""
     figure = canvas(width, height)
     return figure, figure.subplots(rows, columns, squeeze=False, **options)
 
 
 def one_axes(ax: Axes | None, width: float = 9, height: float = 5.5) -> tuple[Any, Axes]:
+    """The figure of `ax` with `ax` itself; or, given None, a new pair of this size."""
     ax = ax or canvas(width, height).add_subplot()
     return ax.figure, ax
 
@@ -64,6 +68,7 @@ def dress(ax: Axes, x: str = "", y: str = "", title: str = "", ticks: int = 7) -
 
 
 def shorten(label: str) -> str:
+    """A label of one line, cut to 48 characters."""
     return label if len(label) <= 48 or "\n" in label else label[:47] + "\u2026"
 
 
@@ -82,6 +87,7 @@ def legend(figure: Any, axes: Sequence[Axes], columns: int, own: bool = True) ->
 
 
 def weight_name(j: int) -> str:
+    """The letter w with the subscript j."""
     return "w" + "".join(chr(0x2080 + int(digit)) for digit in str(j))
 
 
@@ -100,6 +106,7 @@ def some_rows(count: int) -> Indices:
 
 
 def plot_data(ax: Axes, x: Array, t: Array, label: str = "Data") -> None:
+    """The points as dots: over the lines if they are few, and faint beneath them if many."""
     few = len(x) <= 150
     style = {"markersize": 6, "markeredgecolor": "white"} if few else {"markersize": 3, "mew": 0}
     options: dict[str, Any] = style | {"alpha": 1 if few else 0.45, "zorder": 5 if few else 1.5}
@@ -107,6 +114,7 @@ def plot_data(ax: Axes, x: Array, t: Array, label: str = "Data") -> None:
 
 
 def render(figure: Figure, file_format: str, dpi: int = DPI) -> bytes:
+    """The figure as the bytes of a file: "png", "pdf" or "svg"."""
     buffer = io.BytesIO()
     with warnings.catch_warnings():  # a column name may be in a script that the font lacks
         warnings.filterwarnings("ignore", r"Glyph \d+ .*missing|Matplotlib currently does not")

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from analytic.exact.distributions import Distribution
-from analytic.spec.validation import Array
+from analytic.spec.validation import Array, InputError
 from compare.checks.moments import score_covariance
 from compare.report.figures.style import (
     EXACT,
@@ -104,7 +104,7 @@ def pair(comparison: "Comparison", ax: Axes | None = None, draws: int = 2000) ->
     """The exact ellipses over some of the draws, for the two most correlated weights."""
     own, exact = ax is None, comparison.exact
     if exact.size < 2:
-        raise ValueError("a pair takes at least two weights")
+        raise InputError("a pair takes at least two weights")
     figure, ax = one_axes(ax, 9, 5)
     i, j = most_correlated(exact)
     w = comparison.trace.w[..., [i, j]].reshape(-1, 2)

@@ -49,6 +49,7 @@ class OwnOrigin(Matcher):
         self.origins = [f"http://{host}".removesuffix(":80") for host in hosts]
 
     def match(self, request: HTTPServerRequest) -> dict[str, object] | None:
+        """Tornado's answer: {} lets the request through, and None leaves it to be refused."""
         addressed = f"http://{request.host}"
         if addressed in self.origins and request.headers.get("Origin", addressed) in self.origins:
             return {}

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 
 def calibration_page(calibration: "Calibration", about: Sequence[str]) -> Page:
+    """`about` is the model, in words."""
     caption = "The ECDF of each quantity's ranks, less the uniform one, in a simultaneous band."
     picture = Picture("calibration", caption, partial(figures.ecdf_differences, calibration))
     sections = [

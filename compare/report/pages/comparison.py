@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 def comparison_page(
     comparison: "RegressionComparison", labels: Labels, about: Sequence[str]
 ) -> Page:
+    """`about` is the data and the model, in words."""
     model = comparison.fit.posterior.model
     listed = weights_worth_listing(model, WEIGHTS_LISTED)
     sections = [
@@ -40,6 +41,7 @@ def comparison_page(
 
 
 def predictions_section(comparison: "RegressionComparison", labels: Labels) -> Section:
+    """The exact and the sampled bands over the data."""
     caption = (
         "The predictive mean and both bands over the data, from the closed form and from the "
         "draws. Below, their difference in Monte Carlo errors."
@@ -51,6 +53,7 @@ def predictions_section(comparison: "RegressionComparison", labels: Labels) -> S
 def weights_section(
     comparison: "Comparison", about: Sequence[str], listed: int = WEIGHTS_LISTED
 ) -> Section:
+    """A table of the `listed` weights that are furthest off, and the weights' figures."""
     M, paragraphs = comparison.exact.size, list(about)
     if M > listed:
         paragraphs.append(f"The {listed} of {M} furthest off; result.json has all.")
@@ -70,6 +73,7 @@ def weights_section(
 
 
 def health_section(comparison: "Comparison") -> Section:
+    """The trace of the slowest variable, and the effective sizes."""
     caption = "The chains of the slowest variable, and each variable's effective size."
     return Section(
         "Chain health", pictures=[Picture("chains", caption, partial(figures.chains, comparison))]

@@ -1,15 +1,11 @@
 """Pieces that several pages share."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from compare.checks.finding import Finding
 from compare.report.document import Section, Table
-
-if TYPE_CHECKING:
-    pass
 
 WEIGHTS_LISTED = 30
 
@@ -24,5 +20,6 @@ def number(value: float, scale: float) -> str:
 
 
 def checks_section(findings: Sequence[Finding]) -> Section:
+    """A table with a row for each check."""
     rows = [(finding.name, finding.status, finding.detail) for finding in findings]
     return Section("Checks", table=Table(("Check", "Result", "Detail"), rows))

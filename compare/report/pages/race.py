@@ -15,6 +15,10 @@ ERRORS = (
     "over a chain's draws; ADVI's all come before its first draw."
 )
 PATHS = "Each sampler's first draws of the most correlated weights, over the exact ellipses."
+ONE_ALONE = (
+    "The race always samples the textbook form. For one sampler's full report, or to change the "
+    "form, use: crosscheck run --sampler NAME --form textbook (or rotated)."
+)
 ADVI_MEANS = Notation(
     "ADVI's means can beat those of exact draws, and that is its fault at work. It finds the "
     "centre of a Gaussian posterior (PRML 10.1.2), and the mean of n draws of spread s scatters by "
@@ -32,7 +36,7 @@ def race_page(entries: Sequence["Entry"], about: Sequence[str]) -> Page:
         if entry.comparison.verdict != "agree"
     ]
     if reasons:
-        sections.append(Section("Why some do not agree", reasons))
+        sections.append(Section("Why some do not agree", [*reasons, ONE_ALONE]))
     pictures = [Picture("race-errors", ERRORS, partial(figures.race_errors, entries))]
     if entries[0].comparison.exact.size > 1:
         pictures.append(Picture("race-paths", PATHS, partial(figures.race_paths, entries)))
@@ -52,4 +56,6 @@ def _results(entries: Sequence["Entry"]) -> Table:
         )
         for entry in entries
     ]
-    return Table(("Sampler", "Seconds", "Effective draws", "A second", "Verdict"), rows, (1, 2, 3))
+    return Table(
+        ("Sampler", "Seconds", "Effective draws", "Per second", "Verdict"), rows, (1, 2, 3)
+    )
