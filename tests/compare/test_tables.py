@@ -527,3 +527,10 @@ def test_a_stored_run_repeats_its_header_line(table, tmp_path):
     assert main(["fit", str(path), "--header-line", "1", "--out", str(first)]) == 0
     assert main(["fit", "--model", str(first / "result.json"), "--out", str(again)]) == 0
     assert json.loads((again / "result.json").read_text())["data"]["rows"] == 3
+
+
+@pytest.mark.parametrize("row", ["7;8", "7\t8", "7 8.5"])
+@pytest.mark.parametrize("text", ["x,y\n{}\n1,2\n3,4\n5,6\n", "x,y\n1,2\n3,4\n5,6\n{}\n"])
+def test_a_row_with_another_separator_is_no_title_or_note(table, text, row):
+    with pytest.raises(ValueError, match="another separator"):
+        read_table(table(text.format(row)))

@@ -67,6 +67,12 @@ def is_value(cell: Cell) -> bool:
     return kind_of(cell) in ("number", "date")
 
 
+def runs_together(cells: list[Cell]) -> bool:
+    """Whether a row is one cell of values with another separator, as "7;8" is among commas."""
+    parts = re.split(r"\s*[;,|\s]\s*", str(cells[0]))
+    return filled(cells) == 1 and len(parts) > 1 and all(map(is_value, parts))
+
+
 def is_comment(cells: list[Cell]) -> bool:
     """Whether a row starts with a # that is not a spreadsheet's error."""
     return str(cells[0]).startswith("#") and kind_of(cells[0]) != "missing"

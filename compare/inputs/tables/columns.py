@@ -7,7 +7,16 @@ from dataclasses import dataclass
 from typing import NoReturn
 
 from analytic.spec.validation import InputError
-from compare.inputs.tables.cells import MISSING, Cell, Row, filled, is_comment, is_value, kind_of
+from compare.inputs.tables.cells import (
+    MISSING,
+    Cell,
+    Row,
+    filled,
+    is_comment,
+    is_value,
+    kind_of,
+    runs_together,
+)
 from compare.inputs.tables.layout import NAME_THE_HEADER, Layout
 
 PLAIN = re.compile(r"-?\d[-\d.,:/ ]*")
@@ -51,6 +60,10 @@ def gather(rows: Iterable[Row], layout: Layout, chosen: list[int], separator: st
         if first_note or len(cells) != width or not PLAIN.fullmatch(str(cells[0])):
             if is_comment(cells) and not _is_numbered_label(cells, layout):
                 continue
+            if width > 1 and runs_together(cells) and not is_value(cells[0]):
+                raise InputError(
+                    f"line {line}: {str(cells[0])[:60]!r} has another separator than the other rows"
+                )
             if _is_note(cells, layout):
                 first_note = first_note or (line, cells)
                 continue

@@ -13,7 +13,16 @@ from itertools import dropwhile, pairwise
 from statistics import mode
 
 from analytic.spec.validation import InputError
-from compare.inputs.tables.cells import Cell, Kind, Row, filled, is_comment, is_value, kind_of
+from compare.inputs.tables.cells import (
+    Cell,
+    Kind,
+    Row,
+    filled,
+    is_comment,
+    is_value,
+    kind_of,
+    runs_together,
+)
 
 NAME_THE_HEADER = "give the line of the column names with --header-line N (0 if there is none)"
 
@@ -137,7 +146,7 @@ def _is_heading(cells: list[Cell], kinds: dict[int, Kind]) -> bool:
     """Whether a row has names where values are due, and no values. Dates can name numbers."""
     held = [kind_of(cell) for cell in _cells_in(cells, kinds)]
     has_value = any(kind == due for kind, due in zip(held, kinds.values(), strict=True))
-    return not has_value and bool({"words", "date"} & set(held))
+    return not has_value and not runs_together(cells) and bool({"words", "date"} & set(held))
 
 
 def _is_rule(cells: list[Cell]) -> bool:
