@@ -61,6 +61,8 @@ class Attempt:
     gives: dict[str, str] = field(default_factory=dict)  # role: name, or "" where it has none
     assumed: list[str] = field(default_factory=list)  # inputs whose role is only a guess
     unknown: list[str] = field(default_factory=list)  # results whose name is not in the table
+    surplus: bool = False  # it returns more than its part calls for, and under no names
+    alone: bool = False  # a function that the user has picked out
     guessed_design: bool = False
     tuned: list[str] = field(default_factory=list)  # the roles that it estimates from the data
     in_steps: bool = False  # an object that learns in several steps; a function takes one

@@ -150,6 +150,7 @@ def battery(
         if raw_size:
             x = rng.uniform(0, 1, len(x)).round(3)
             Phi = np.vander(x, raw_size, increasing=True)
+        x[N], Phi[N] = x[0], Phi[0]  # so that a basis which changes after learning shows
         # Weights of full size, so that the evidence has a maximum.
         w = rng.choice([-1, 1], Phi.shape[1]) * rng.uniform(0.7, 1.3, Phi.shape[1]) / alpha**0.5
         if raw_size:

@@ -13,7 +13,7 @@ from compare.marking.parts import basis, draws, evidence, hyperparameters, poste
 from compare.marking.parts.cases import Findings, case_of
 from compare.marking.reading.binder import TAKES
 from compare.marking.reading.names import PARTS, advice
-from compare.marking.reading.results import GIVES
+from compare.marking.reading.results import GIVES, family_of
 from compare.marking.references import References
 
 JUDGES = {
@@ -33,26 +33,40 @@ MATTERS_OF_MEANING = {
     "prior-variance-returned",
     "returned-in-other-order",
 }
+# A part with two results, which separate functions may give: their families, and in words.
+HALVES = {
+    "posterior": {"mean": "m_N", "cov": "S_N"},
+    "predictive": {"predicted mean": "the predictive mean", "spread": "a variance or an sd"},
+}
 
 
 def grade(outcome: Outcome, seed: int, references: References) -> SolutionReport:
     """Mark every part of one implementation."""
     attempts = sorted(outcome.attempts, key=lambda attempt: PARTS.index(attempt.part))
     reports: list[PartReport] = []
-    answered = {attempt.part for attempt in attempts if attempt.status == "answered"}
+    answered = [attempt for attempt in attempts if attempt.status == "answered"]
     for attempt in attempts:
-        if attempt.status == "unread" and attempt.part in answered:
-            attempt = replace(
-                attempt, status="left out"
-            )  # such as a driver that calls the real one
+        half = _half_lacking(attempt.part, answered)
+        has_whole = not half and any(other.part == attempt.part for other in answered)
+        if attempt.status == "unread" and has_whole:  # such as a driver that calls the real one
+            attempt = replace(attempt, status="left out")
         with np.errstate(all="ignore"):
             report = _report(attempt, seed, references)
+        if report.outcome == "right" and half and not attempt.alone:
+            line = f"{attempt.label} is right as far as it goes, but nothing gives {half}."
+            report = replace(report, outcome="absent", lines=[line])
         earlier_fault = any(r.part == "posterior" and r.outcome == "wrong" for r in reports)
         from_data = attempt.part != "posterior" and "targets" in attempt.takes.values()
         if report.outcome == "wrong" and not report.suspects and earlier_fault and from_data:
             report.lines.append("If it uses the posterior's code, mend that first.")
         reports.append(report)
     return SolutionReport(reports, outcome.notes, outcome.passed_over, outcome.error)
+
+
+def _half_lacking(part: str, answered: list[Attempt]) -> str:
+    """The result of `part` that no function gives. Half of a part does not earn its mark."""
+    given = {family_of(role) for one in answered if one.part == part for role in one.gives}
+    return next((said for family, said in HALVES.get(part, {}).items() if family not in given), "")
 
 
 def _report(attempt: Attempt, seed: int, references: References) -> PartReport:
@@ -156,6 +170,12 @@ def _marks(attempt: Attempt, seed: int, references: References) -> tuple[list[Ma
     return [replace(mark, part=attempt.part) for mark in marks], findings
 
 
+def _gives_a_factor(attempt: Attempt) -> bool:
+    """Whether the matrix taken for S_N is triangular, as a Cholesky factor is."""
+    matrices = [answer.values["cov"] for answer in attempt.answers if "cov" in answer.values]
+    return any(not np.triu(S, 1).any() or not np.tril(S, -1).any() for S in matrices[:1])
+
+
 def _doubt(attempt: Attempt, findings: Findings, wrong: bool) -> str:
     """Why a fault may be in our reading and not in the code. Such a fault accuses nobody."""
     names = {found.name for found in findings.suspects}
@@ -167,16 +187,24 @@ def _doubt(attempt: Attempt, findings: Findings, wrong: bool) -> str:
         )
     if not wrong:
         return ""
-    unexplained = not names and attempt.part not in ("posterior", "update")
-    if attempt.unknown and (names & MATTERS_OF_MEANING or unexplained):
+    may_be_other = attempt.part not in ("posterior", "update") or _gives_a_factor(attempt)
+    may_be_meant = names & MATTERS_OF_MEANING or (not names and may_be_other)
+    if may_be_meant and attempt.unknown:
         listed = ", ".join(f"`{name}`" for name in attempt.unknown)
         return (
             f"the table has no role for {listed}. {advice(attempt.unknown[0], GIVES[attempt.part])}"
         )
+    unnamed = {role for role, name in attempt.gives.items() if not name}
+    if may_be_meant and attempt.surplus and unnamed - {"mean", "predictive_mean"}:
+        return (
+            "it returns several results, and no name says which is which. Put each in a "
+            f"variable named for one of: {', '.join(GIVES[attempt.part])}"
+        )
     if attempt.guessed_design and not names:
         return (
-            "it builds a design matrix, but keeps it under no name in the table, and the guess "
-            "at it does not fit. Call that variable Phi, or give it the role design with --role"
+            "it does not use the inputs as they are, and the guess at its design matrix does not "
+            "fit. See that it reads no data from the top level. A matrix that it builds from raw "
+            "x must be called Phi, or be given the role design with --role"
         )
     if "earlier-data-forgotten" in names and "posterior" in attempt.label.lower().split(".")[-1]:
         method = attempt.label.split(".")[-1]

@@ -100,19 +100,23 @@ class SolutionReport(Result):
         for outcome in ("right", "wrong", "failed", "inconclusive", "absent"):
             if parts := [part for part, found in self.parts.items() if found == outcome]:
                 sentences.append(f"{outcome.capitalize()}: {', '.join(parts)}.")
-        left_out = [report.label for report in self.reports if report.outcome == "absent"]
-        if unchecked := list(dict.fromkeys(left_out + self.passed_over)):
-            more = len(unchecked) - MOST_NAMED
-            rest = f", and {more} more" if more > 0 else ""
-            sentences.append(f"Not checked: {', '.join(unchecked[:MOST_NAMED])}{rest}.")
-        return " ".join(sentences)
+        return " ".join([*sentences, self.not_checked]).strip()
+
+    @property
+    def not_checked(self) -> str:
+        """A sentence that names the functions and classes with no mark, if there are any."""
+        left_out = [r.label for r in self.reports if r.outcome == "absent" and not r.marks]
+        unchecked = list(dict.fromkeys(left_out + self.passed_over))
+        more = len(unchecked) - MOST_NAMED
+        rest = f", and {more} more" if more > 0 else ""
+        return f"Not checked: {', '.join(unchecked[:MOST_NAMED])}{rest}." if unchecked else ""
 
     @property
     def explanation(self) -> list[str]:
         if self.error:
             return [self.headline, f"Nothing could be run: {self.error}."]
         lines = [self.headline, *(line for report in self.reports for line in report.lines)]
-        if set(self.parts.values()) == {"absent"}:
+        if set(self.parts.values()) == {"absent"} and (self.passed_over or not self.reports):
             example = self.passed_over[-1] if self.passed_over else "NAME"
             lines.append(
                 f"No part was found. Say what a function or method computes with --role "

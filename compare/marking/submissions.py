@@ -89,9 +89,7 @@ def read_source(submission: Submission) -> Source:
     path = submission.path
     is_notebook = path.suffix.lower() == ".ipynb"
     with reading(path, "a notebook" if is_notebook else "Python"), warnings.catch_warnings():
-        warnings.simplefilter(
-            "ignore"
-        )  # such as a "\sigma" in a label, which is the author's affair
+        warnings.simplefilter("ignore")  # a "\sigma" in a label is the author's affair
         if not path.is_file() or path.stat().st_size > MOST_BYTES:
             raise InputError(f"expected a file of at most {MOST_BYTES // 10**6} MB")
         if is_notebook:
@@ -121,5 +119,7 @@ def _as_python(code: str) -> str:
         ast.parse(code)
     except SyntaxError:
         code = re.sub(r"(?m)^([ \t]*)%time +", r"\1", code)
+        code = re.sub(r"(?m)^%pylab.*", "from pylab import *", code)
+        code = re.sub(r"(?m)^%run +(?:\./)?([^\W\d]\w*)\.(?:py|ipynb).*", r"from \1 import *", code)
         return re.sub(r"(?m)^([ \t]*)(%%?[a-z]|![^=]|\?|[\w.]+\?+$).*", r"\1pass", code)
     return code

@@ -59,7 +59,8 @@ def reading(attempt: Attempt) -> str:
 def _own_names(attempt: Attempt) -> dict[str, str]:
     """For each role, its name in the code."""
     names = {role: name for name, role in attempt.takes.items()}
-    if not attempt.layout.raw_size and not attempt.layout.intercept:
+    builds_design = attempt.part == "basis" or attempt.layout.raw_size or attempt.layout.intercept
+    if not builds_design:
         names.setdefault("design", names.get("new_inputs") or names.get("inputs", "Phi"))
     return names | {role: name for role, name in attempt.gives.items() if name}
 
@@ -116,5 +117,5 @@ def _inputs(attempt: Attempt, exercise: Exercise | BasisExercise, seed: int) -> 
 
 def _shown(value: Array) -> str:
     if np.ndim(value) == 0:
-        return f"{value:.6g}"
+        return f"{value + 0.0:.6g}"  # the sum has no minus zero
     return f"[{', '.join(map(_shown, value))}]"

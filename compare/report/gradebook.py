@@ -54,9 +54,10 @@ def gradebook_files(reports: Mapping[str, SolutionReport], seed: int) -> dict[st
     writer = csv.writer(text)
     writer.writerow(["submission", "verdict", *PARTS, "mistakes", "feedback", "remarks"])
     for name, report in reports.items():
-        mistakes = " ".join(suspect.name for suspect in report.suspects)
+        mistakes = " ".join(dict.fromkeys(suspect.name for suspect in report.suspects))
         routine = {line for r in report.reports if r.outcome == "right" for line in r.lines}
-        remarks = " ".join(line for line in report.explanation[1:] if line not in routine)
+        lines = [line for line in report.explanation[1:] if line not in routine]
+        remarks = " ".join([*lines, report.not_checked]).strip()
         page = f"{FEEDBACK}/{pages[name]}"
         row = [name, report.verdict, *report.parts.values(), mistakes, page, remarks]
         writer.writerow(map(_cell, row))

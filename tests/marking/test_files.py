@@ -102,6 +102,35 @@ def test_everyone_gets_a_row_whatever_their_file_does():
     ]
 
 
+def test_what_only_the_author_has_accuses_nobody():
+    decorator = "def timed(f):\n    return lambda *args, **named: f(*args, **named)\n@timed\n"
+    right = "def posterior(t, Phi, alpha, beta):\n"
+    right += "    S = inv(alpha * eye(Phi.shape[1]) + beta * Phi.T @ Phi)\n"
+    right += "    return beta * S @ Phi.T @ t, S\n"
+    unjudged = {
+        "star.py": f"from course_utils import *\n{right}",
+        "guard.py": f"{right}if __name__ == '__main__':\n    from numpy.linalg import inv",
+        "jit.py": f"import absent\n@absent.jit\n{right}",
+        "inner.py": inside("import absent"),
+        "basis.py": "import absent\ndef rbf(x, mu, s):\n    return absent.exp(x)",
+    }
+    judged = {
+        "pylab.py": f"%pylab inline\n{right}",
+        "decorated.py": f"from pylab import eye, inv\n{decorator}{right}",
+        "typo.py": right,
+    }
+    _, rows = mark(unjudged | judged)
+    assert {rows[name]["verdict"] for name in unjudged} == {"inconclusive"}
+    assert [rows[name]["posterior"] for name in judged] == ["right", "right", "failed"]
+
+
+def test_the_gradebook_shows_half_a_part_and_what_was_not_checked():
+    rest = "def predictive(Phi, m, S, beta):\n    return Phi @ m, None\ndef my_evidence2(): pass"
+    row = mark({"half.py": RIGHT + rest})[1]["half.py"]
+    assert (row["posterior"], row["predictive"]) == ("right", "absent")
+    assert "nothing gives a variance or an sd. Not checked: my_evidence2." in row["remarks"]
+
+
 def test_too_much_memory_is_named():
     Path("greedy.py").write_text(inside("held = [b'x' * 10**8 for _ in range(22)]; time.sleep(9)"))
     assert "more than 2 GB" in text(check_solution("greedy.py", seconds=60))

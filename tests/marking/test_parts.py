@@ -91,6 +91,8 @@ def test_right_code_is_right(part, changes):
         ("predictive", ("var", "sd"), "variance-as-sd"),
         ("predictive", ("    return", "    var = var**0.5\n    return"), "sd-as-variance"),
         ("predictive", ("np.diag", ""), "matrix-for-diagonal"),
+        ("predictive", ("np.diag(Phi @ S @ Phi.T)", "np.sum(Phi @ S * Phi)"), "summed-over-points"),
+        ("predictive", ("var", "cov", "1 / beta + np.diag", "np.eye(len(Phi)) * beta + "), "noise-added-as-beta"),
         ("predictive", ("var", "sd", "1 / beta + ", ""), "variance-as-sd noise-left-out"),
         ("predictive", ("1 / beta + ", "", "m, var", "m, np.sqrt(var)"), "noise-left-out"),
         ("predictive", ("1 / beta", "1.001 / beta"), ""),
@@ -111,7 +113,8 @@ def test_right_code_is_right(part, changes):
         ("draws", ("@ L.T", "* np.diag(cov) ** 0.5"), "diagonal-only"),
         ("draws", ("mean + ", ""), "mean-left-out"),
         ("draws", ("L.T", "L.T * 1.08"), ""),
-        ("draws", ("standard_normal(", "uniform(-(3**0.5), 3**0.5, "), ""),
+        ("draws", ("standard_normal(", "uniform(-(3**0.5), 3**0.5, "), "not-gaussian"),
+        ("draws", ("standard_normal(", "random("), "uniform-for-normal"),
     ],
 )  # fmt: skip
 def test_a_planted_mistake_is_caught_and_named(part, changes, mistakes):
@@ -135,6 +138,63 @@ def test_what_cannot_be_judged_is_inconclusive():
         "rng.standard_normal((n_samples // 50, len(mean))).repeat(50, 0)",
     )
     assert (near.verdict, chain.verdict) == ("inconclusive", "inconclusive")
+
+
+@pytest.mark.parametrize(
+    ("changes", "said"),
+    [
+        ((", beta", "", "1 / beta + ", ""), "None of its names gives the noise"),
+        (("beta):", "level=0.2):", "1 / beta", "level**2"), "None of its names gives the noise"),
+        (("m, var", "m, Phi @ m - 2 * var**0.5, Phi @ m + 2 * var**0.5"), "several results"),
+        (("Phi @ m, var", "np.random.normal(Phi @ m, var**0.5, (50, len(Phi)))"), "such as draws"),
+    ],
+)
+def test_a_prediction_that_may_mean_something_else_is_neither_accused_nor_passed(changes, said):
+    report = marked("predictive", *changes)
+    assert (report.verdict, said in text(report)) == ("inconclusive", True), report
+
+
+def test_a_spread_named_as_the_curves_needs_no_noise():
+    assert marked("predictive", ", beta", "", "1 / beta + ", "", "var", "f_var").verdict == "agree"
+
+
+REGRESSION = """
+class Regression:
+    def __init__(self, alpha, beta):
+        self.alpha, self.beta = alpha, beta
+
+    def expand(self, x):
+        return np.exp(-10 * (x[:, None] - np.linspace(0, 1, 5)) ** 2)
+
+    def fit(self, x, y):
+        Phi = self.expand(x)
+        self.m, self.S = book(Phi, y, self.alpha, self.beta)
+
+    def predict(self, x, return_cov=False):
+        Phi = self.expand(x)
+        if not return_cov:
+            return Phi @ self.m
+        return Phi @ self.m, Phi @ self.S @ Phi.T + np.eye(len(x)) / self.beta
+"""
+RBF = "np.exp(-10 * (x[:, None] - np.linspace(0, 1, 5)) ** 2)"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "posterior", "predictive", "mistakes"),
+    [
+        ("", "", "right", "right", ""),
+        ("self.beta)\n", "self.beta)\n        self.std = np.std(y - Phi @ self.m)\n", "right", "right", ""),
+        ("(0, 1, 5)", "(x.min(), x.max(), 5)", "right", "wrong", "basis-changed"),
+        ("/ self.beta", "* 0", "right", "wrong", "noise-left-out"),
+        ("return_cov", "both", "right", "absent", ""),
+        (RBF, "x / (1 + x.std(axis=0))", "inconclusive", "inconclusive", ""),
+    ],
+)  # fmt: skip
+def test_a_class_with_its_own_basis(old, new, posterior, predictive, mistakes):
+    assert old in REGRESSION
+    report = check_solution(defined(REGRESSION.replace(old, new), "Regression"), SEED)
+    found = report.parts["posterior"], report.parts["predictive"], names(report)
+    assert found == (posterior, predictive, mistakes.split()), report
 
 
 ESTIMATOR = """

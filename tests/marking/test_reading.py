@@ -62,6 +62,18 @@ def test_a_returned_precision_goes_by_its_name(name, verdict):
     assert check_solution(function, SEED, roles={name: "precision"}).verdict == "agree"
 
 
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "L = np.linalg.cholesky(S)\n return m, L",
+        "means = [m] * len(t)\n return means, [S] * len(t)",
+    ],
+)
+def test_a_factor_or_a_history_is_not_accused(ending):
+    source = f"def f(Phi, t, alpha, beta):\n m, S = book(Phi, t, alpha, beta)\n {ending}"
+    assert check_solution(defined(source, "f"), SEED).verdict == "inconclusive"
+
+
 def test_a_mistake_is_told_in_the_codes_own_symbols():
     def posterior(X, y, prior_precision, noise_var):
         cov = inv(prior_precision * np.eye(X.shape[1]) + X.T @ X / noise_var)

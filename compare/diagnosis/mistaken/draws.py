@@ -8,6 +8,10 @@ from compare.diagnosis.mistaken.search import Made, ways_of
 from compare.diagnosis.mistakes import MISTAKES
 
 SENTENCES = {
+    "not-gaussian": "the mean and the covariance are right, but the shape of the distribution is "
+    "not. Each entry of z must be standard normal.",
+    "uniform-for-normal": "z is uniform between 0 and 1, as from `rand`. It must be standard "
+    "normal, as from `randn`.",
     "cholesky-transposed": "the Cholesky factor is transposed. With L L^T = S_N, a draw is "
     "m_N + L z, and a row of draws is m_N + z @ L.T.",
     "covariance-as-factor": "z is multiplied by S_N itself. Use a factor L with L L^T = S_N.",
@@ -37,4 +41,7 @@ def moments(m_N: Array, S_N: Array, made: Made) -> tuple[Array, Array]:
     if "factor-as-covariance" in made:  # NumPy then uses its singular values and right vectors
         _, d, V_T = np.linalg.svd(L)
         L = V_T.T * np.sqrt(d)
-    return np.zeros_like(m_N) if "mean-left-out" in made else m_N, L @ L.T
+    mean = np.zeros_like(m_N) if "mean-left-out" in made else m_N
+    if "uniform-for-normal" in made:
+        return mean + L.sum(axis=1) / 2, L @ L.T / 12
+    return mean, L @ L.T

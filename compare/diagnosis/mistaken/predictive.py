@@ -22,7 +22,13 @@ SENTENCES = {
     "matrix-for-diagonal": "a whole matrix is returned where its diagonal was meant. For one "
     "variance at each point, use np.sum(Phi @ S_N * Phi, axis=1).",
     "rows-summed": "the rows of Phi S_N Phi^T are summed. Take its diagonal.",
+    "summed-over-points": "phi^T S_N phi is summed over all the points, which gives one number. "
+    "For one variance at each point, use np.sum(Phi @ S_N * Phi, axis=1).",
 }
+BASIS_CHANGED = (
+    "the same x gets one row of the design matrix in learning and another in predicting. Keep the "
+    "centres, the scaling and the order of the columns that were used in learning."
+)
 WAYS = ways_of(SENTENCES, noise_added_as_sd=("sd", "inverse"))
 
 
@@ -35,6 +41,8 @@ def spread(Phi: Array, S_N: Array, noise_variance: float, as_sd: bool, made: Mad
     curve = Phi @ S_N @ Phi.T
     if "rows-summed" in made:
         curve = curve.sum(axis=1)
+    elif "summed-over-points" in made:
+        curve = np.full(len(Phi), np.trace(curve))
     elif "matrix-for-diagonal" not in made:
         curve = np.diag(curve)
     if "noise-only" in made:

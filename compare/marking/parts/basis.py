@@ -79,7 +79,8 @@ def _polynomial(attempt: Attempt, exercise: BasisExercise, answer: Answer) -> Ju
     for degree in degrees:
         powers = np.asarray(PolynomialBasis(degree)(exercise.x))
         allowed += [powers, powers[:, ::-1], powers[:, 1:], powers[:, :0:-1]]
-    right = min(allowed, key=lambda powers: error_of(Phi, powers, 1 + np.abs(powers)))
+    fitting = [powers for powers in allowed if error_of(Phi, powers, 1 + np.abs(powers)) < 0.01]
+    right = (fitting or allowed)[0]
     judged = compared(exercise, {"Phi": (right, Phi, 1 + np.abs(right))})
     is_polynomial = {"poly", "polynomial"} & set(words(attempt.label))
     if judged.outcome == "wrong" and "degree" not in attempt.takes.values() and not is_polynomial:

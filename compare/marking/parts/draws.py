@@ -32,7 +32,8 @@ def judge(attempt: Attempt, cases: Sequence[Case], references: References) -> Fi
 
     def reproduces(case: Case, made: Made) -> bool:
         m_N, S, dof = _target(case)
-        return follow(_draws(case), *mistaken.moments(m_N, S, made), dof)
+        any_shape = bool({"not-gaussian", "uniform-for-normal"} & set(made))
+        return follow(_draws(case), *mistaken.moments(m_N, S, made), dof, any_shape)
 
     return Findings(judged, search(mistaken.SENTENCES, mistaken.WAYS, on_all(cases, reproduces)))
 
@@ -62,6 +63,9 @@ def _judged(case: Case) -> Judged:
         return Judged(exercise, "inconclusive", remark="Its own S_N is no covariance.")
     if follow(w, m_N, S, dof):
         return Judged(exercise, "right")
+    if (w == w[0]).all():
+        remark = "Every draw is the same one, as when the seed is set anew in each call."
+        return Judged(exercise, "inconclusive", remark=remark)
     centred = w - w.mean(axis=0)
     lag_one = (centred[1:] * centred[:-1]).sum(axis=0) / (centred**2).sum(axis=0)
     if (np.abs(lag_one) > 6 / np.sqrt(len(w))).any():
@@ -74,7 +78,7 @@ def _judged(case: Case) -> Judged:
     return Judged(exercise, "wrong", wrong=wrong)
 
 
-def follow(w: Array, m: Array, S: Array, dof: float) -> bool:
+def follow(w: Array, m: Array, S: Array, dof: float, any_shape: bool = False) -> bool:
     """Whether the rows of w pass for independent draws with location m and squared scale S."""
     n, M = w.shape
     axes = np.eye(M)
@@ -89,5 +93,7 @@ def follow(w: Array, m: Array, S: Array, dof: float) -> bool:
     variance_p = 2 * np.minimum(chdtr(n, squares), chdtrc(n, squares))
     if not ((mean_p > level).all() and (variance_p > level).all()):
         return False
+    if any_shape:
+        return True
     gaps = np.abs(ndtr(np.sort(z, axis=1)) - (np.arange(n) + 0.5) / n).max(axis=1)
     return bool((kolmogorov(gaps * np.sqrt(n)) > level).all())

@@ -143,9 +143,8 @@ def _voted(wrong: Sequence[Examined]) -> list[Suspect]:
 def _deeper(attempt: Attempt, wrong: Sequence[Examined]) -> list[Suspect]:
     """Look further on the smallest problems, where rounding hides least."""
     plain = [one.case for one in wrong if not one.case.exercise.name.endswith(MILDER)]
-    cases = sorted(plain or [one.case for one in wrong], key=lambda case: case.exercise.Phi.size)[
-        :4
-    ]
+    by_size = sorted(plain or [one.case for one in wrong], key=lambda case: case.exercise.Phi.size)
+    cases = by_size[:4]
     return (
         posterior_suspects.in_the_steps(attempt, cases)
         or posterior_suspects.hard_coded(cases)

@@ -9,11 +9,13 @@ from compare.checks.digits import RIGHT
 from compare.diagnosis.mistaken import precisions
 from compare.diagnosis.mistaken import predictive as mistaken
 from compare.diagnosis.mistaken.search import Made, search
+from compare.diagnosis.suspects import Suspect
 from compare.marking.attempts import Attempt
 from compare.marking.exercises import Exercise
 from compare.marking.parts.cases import (
     Case,
     Findings,
+    Judged,
     Quantities,
     as_tuned,
     compared,
@@ -26,6 +28,11 @@ from compare.marking.reading.results import SPREAD, family_of
 from compare.marking.references import References
 
 NOISE_ROLES = {"noise_precision", "noise_variance", "noise_sd", "b_0", "b_N"}
+NOISE_UNTOLD = (
+    "None of its names gives the noise, which the variance of a new observation includes "
+    "(eq. 3.59). Make beta a parameter, or give a name its role with --role. If the curve's own "
+    "spread is meant, return it as f_var or f_std."
+)
 
 
 @dataclass(frozen=True)
@@ -45,6 +52,31 @@ def judge(attempt: Attempt, cases: Sequence[Case], references: References) -> Fi
     for case in cases:
         references.confirm_predictive(case.exercise)
     role = next((role for role in attempt.gives if family_of(role) == SPREAD), "")
+    findings = _compared(attempt, cases, role)
+    if all(one.outcome == "right" for one in findings.judged) and not attempt.guessed_design:
+        rows = [compared(case.exercise, _first_rows(case)) for case in cases]
+        if any(one.outcome == "wrong" for one in rows):
+            return Findings(rows, [Suspect.of("basis-changed", mistaken.BASIS_CHANGED)])
+    untold = role and not role.startswith("curve") and not _is_told_noise(attempt)
+    if untold and not findings.suspects and not any("the mean" in j.wrong for j in findings.judged):
+        return Findings([Judged(c.exercise, "inconclusive", remark=NOISE_UNTOLD) for c in cases])
+    return findings
+
+
+def _first_rows(case: Case) -> Quantities:
+    """The first new point is the first one learnt from, so their rows must be the same."""
+    if not {"Phi", "Phi_new"} <= case.answer.designs.keys():
+        return {}
+    learnt, new = case.exercise.Phi[0], case.exercise.Phi_new[0]
+    return {"the first new point's row": (learnt, new, 1 + np.abs(learnt))}
+
+
+def _is_told_noise(attempt: Attempt) -> bool:
+    return bool(NOISE_ROLES & {*attempt.takes.values(), *attempt.tuned})
+
+
+def _compared(attempt: Attempt, cases: Sequence[Case], role: str) -> Findings:
+    """`role` is that of the spread, or "" if the code gives none."""
     meanings = _meanings(attempt, role)
     tried = [[compared(c.exercise, _quantities(c, role, m)) for c in cases] for m in meanings]
     for meaning, judged in zip(meanings, tried, strict=True):
@@ -68,8 +100,7 @@ def judge(attempt: Attempt, cases: Sequence[Case], references: References) -> Fi
 
 def _meanings(attempt: Attempt, role: str) -> list[Meaning]:
     """The name's meaning; or, where it leaves something open, each that is right."""
-    told_noise = NOISE_ROLES & {*attempt.takes.values(), *attempt.tuned}
-    with_noise = bool(told_noise) and not role.startswith("curve")
+    with_noise = _is_told_noise(attempt) and not role.startswith("curve")
     as_sd = (False, True) if role == SPREAD else (role.endswith("_sd"),)
     student = (True, False) if attempt.kind.unknown_noise else (False,)
     return [Meaning(sd, with_noise, variance) for sd in as_sd for variance in student]
@@ -77,7 +108,7 @@ def _meanings(attempt: Attempt, role: str) -> list[Meaning]:
 
 def _remarks(attempt: Attempt, role: str, meaning: Meaning) -> list[str]:
     if not role:
-        return ["It gives no variance or sd, so only the mean is checked."]
+        return [] if attempt.piece else ["It gives no variance or sd, so only the mean is checked."]
     remarks = []
     if role == SPREAD:
         remarks.append(f"Nothing names the spread that it returns: it is {meaning}.")
@@ -108,9 +139,12 @@ def _quantities(case: Case, role: str, meaning: Meaning, made: Made = ()) -> Qua
         made = made if meaning.with_noise else [*made, "noise-left-out"]
         expected = mistaken.spread(Phi, S_N, noise, meaning.as_sd, made)
         actual = np.squeeze(values[role])
+        if actual.ndim == 0:
+            actual = np.full(len(Phi), actual)
         if actual.ndim == 2 and role in (SPREAD, "predictive_cov", "curve_variance"):
-            joint = Phi @ S_N @ Phi.T + np.eye(len(Phi)) * noise * meaning.with_noise
-            if error_of(actual, joint, np.outer(sd, sd)) <= RIGHT:
+            between = ~np.eye(len(Phi), dtype=bool)  # the noise belongs on the diagonal alone
+            joint, unit = Phi @ S_N @ Phi.T, np.outer(sd, sd)
+            if error_of(actual[between], joint[between], unit[between]) <= RIGHT:
                 actual = np.diag(actual)  # the covariance of all the new points together
         scale = np.abs(expected) if expected.ndim == 1 else np.nanmax(np.abs(expected))
         if expected.ndim == actual.ndim == 2:  # the root of a negative entry is NaN in both

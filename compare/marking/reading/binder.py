@@ -15,6 +15,12 @@ PRIOR_MATRIX = ("prior_cov", "prior_precision_matrix")
 NOISE = ("noise_precision", "noise_variance", "noise_sd")
 STATE = ("mean", "cov", "precision", "a_N", "b_N")
 BASIS = ("centres", "width", "squared_width", "degree")
+# What each switch makes a `predict` return beside the mean.
+SWITCHES = {
+    "return_sd": "predictive_sd",
+    "return_variance": "predictive_variance",
+    "return_covariance": "predictive_cov",
+}
 _MODEL = (*DATA, *SCALAR_PRIOR, *NOISE, "prior_mean", *PRIOR_MATRIX, "a_0", "b_0", *STATE)
 _REST = (*BASIS, "basis_function", "zeros", "off", "n_weights")
 
@@ -23,7 +29,7 @@ TAKES = {
     "basis": ("raw_x", "inputs", *BASIS, "n_weights"),
     "posterior": (*_MODEL, *_REST, "n_points"),
     "update": (*_MODEL, *_REST, "new_inputs"),
-    "predictive": (*_MODEL, "new_inputs", *_REST, "return_sd", "return_variance"),
+    "predictive": (*_MODEL, "new_inputs", *_REST, *SWITCHES),
     "evidence": (*_MODEL, *_REST, "n_points"),
     "hyperparameters": (*DATA, *SCALAR_PRIOR, *NOISE, *_REST, "n_points"),
     "draws": ("n_draws", *STATE, *_MODEL, *_REST, "rng", "seed"),

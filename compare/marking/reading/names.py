@@ -118,7 +118,8 @@ ROLES = {
     "width": Role("their width s", "width", 0,
         "s sigma scale sd std bandwidth length_scale basis_width"),
     "squared_width": Role("their squared width s^2", "width", 0, "s2 s_sq var variance sigma2"),
-    "degree": Role("the degree of a polynomial", "degree", 0, "deg order poly_degree max_degree"),
+    "degree": Role("the degree of a polynomial", "degree", 0,
+        "deg order power poly_degree max_degree"),
     "basis_function": Role("a function from x to Phi", "basis", None,
         "basis basis_func basis_fn feature_map phi_func"),
     # Sizes and switches
@@ -132,8 +133,11 @@ ROLES = {
     "off": Role("a switch that would change the model, and is turned off", "off", None,
         "fit_intercept add_intercept add_bias include_bias normalize normalise standardize "
         "standardise"),
-    "return_sd": Role("a switch that asks for the sd", "switch", None, "return_std"),
-    "return_variance": Role("a switch that asks for the variance", "switch", None, "return_var"),
+    "return_sd": Role("a switch that asks for the sd", "switch", None, "return_std with_std"),
+    "return_variance": Role("a switch that asks for the variance", "switch", None,
+        "return_var return_variances"),
+    "return_covariance": Role("a switch that asks for the covariance", "switch", None,
+        "return_cov"),
 }
 
 # A function's name, once the words of FILLERS are dropped from it.

@@ -36,6 +36,7 @@ class Results:
     values: dict[str, Array] = field(default_factory=dict)  # by role
     names: dict[str, str] = field(default_factory=dict)  # by role; "" where it has none
     unknown: list[str] = field(default_factory=list)  # names that are not in the table
+    surplus: bool = False  # results without a name were left over, so the order settles nothing
 
     def add(self, role: str, name: str, value: Array) -> None:
         """The first of each family stands."""
@@ -117,6 +118,8 @@ def read_pieces(
         free = [role for role in unnamed if family_of(role) not in taken and _fits(role, value)]
         if free:
             results.add(free[0], name, value)
+        elif not name:
+            results.surplus = True
         if name and (not free or free[0] not in ("mean", "predictive_mean")):
             results.unknown.append(name)  # a vector beside a matrix can only be the mean
     return results

@@ -17,8 +17,14 @@ from compare.marking.reading.plans import Plan, plans_for
 from compare.marking.reading.results import GIVES, HYPERPARAMETERS, family_of
 from compare.marking.running.bases import design_answer
 from compare.marking.running.calling import Run
-from compare.marking.running.guards import FAULTS, Guard, Stopped
-from compare.marking.running.shapes import Incomplete, Misshapen, layouts, require_shapes
+from compare.marking.running.guards import FAULTS, Guard, Stopped, lacking
+from compare.marking.running.shapes import (
+    Incomplete,
+    Misshapen,
+    Unforeseen,
+    layouts,
+    require_shapes,
+)
 
 PROBE_DRAWS = 17
 SUBMITTED = "submitted_solution"  # the module name under which a user's file runs
@@ -44,6 +50,7 @@ class Examiner:
 
     def _attempts(self, plan: Plan, chosen: bool) -> Iterator[Attempt]:
         attempt = Attempt(plan.part, plan.label, kind=plan.prior_kind, battery=plan.part)
+        attempt.alone = chosen and not plan.build
         for binding in plan.bindings:
             attempt.takes |= binding.all_roles
             attempt.assumed += binding.assumed
@@ -66,6 +73,7 @@ class Examiner:
             return
         attempt.layout, attempt.gives = run.layout, run.results.names
         attempt.unknown = list(dict.fromkeys(run.results.unknown))
+        attempt.surplus = run.results.surplus
         attempt.in_steps, attempt.piece = plan.learns_in_steps, plan.piece
         tuned = set(map(family_of, attempt.tuned))
         if plan.missing - tuned:
@@ -93,7 +101,7 @@ class Examiner:
                     layout = run.layout  # the size of its own basis must hold on the next too
             except FAULTS as fault:
                 failures.append((run, fault))
-                if isinstance(fault, NameError | NotImplementedError | SystemExit):
+                if isinstance(fault, NameError | ImportError | NotImplementedError | SystemExit):
                     break  # no other shape would help
             else:
                 return run, None
@@ -114,8 +122,11 @@ class Examiner:
             except FAULTS:
                 return []
             held.append(run.state.values | run.results.values)
-        both = [role for role in HYPERPARAMETERS if role in held[0] and role in held[1]]
-        return [role for role in both if not np.array_equal(held[0][role], held[1][role])]
+        both = held[0].keys() & held[1].keys()
+        moved = {role for role in both if not np.array_equal(held[0][role], held[1][role])}
+        if not plan.missing and both & {"cov", "precision"} - moved:
+            return []  # S_N would have moved too, so this is only a summary, such as a residual sd
+        return [role for role in HYPERPARAMETERS if role in moved]
 
     def _excused(
         self, attempt: Attempt, run: Run, fault: BaseException, chosen: bool
@@ -124,16 +135,17 @@ class Examiner:
         plan = run.plan
         if isinstance(fault, NotImplementedError) and not chosen:
             return replace(attempt, status="left out", reason="it is not implemented")
-        if isinstance(fault, NameError) and fault.name in self.lost:
-            reason = f"it needs `{fault.name}`, and the statement that defines that was skipped"
+        if reason := lacking(fault, self.lost):
             return replace(attempt, status="unread", reason=reason)
+        if isinstance(fault, Unforeseen):
+            return replace(attempt, status="unread", reason=f"{fault}. {_otherwise(plan)}")
         if not isinstance(fault, Incomplete):
             return None
         if run.returned_nothing and not plan.build:
             if chosen or plan.part == "posterior":
                 return None
-            return replace(attempt, status="left out", reason="it returns nothing")
-        if chosen and not plan.build and not attempt.unknown:
+            return replace(attempt, status="left out", reason="it returns no numbers")
+        if attempt.alone and not attempt.unknown:
             return None
         reason = f"{fault} under a name in the table"
         if attempt.unknown:
@@ -159,6 +171,11 @@ class Examiner:
         except Misshapen as fault:
             return Answer(error=str(fault))
         except FAULTS as fault:
+            if attempt.part == "basis":  # it has had no probe, which excuses the other parts
+                if isinstance(fault, NotImplementedError):
+                    attempt.status, attempt.reason = "left out", "it is not implemented"
+                elif reason := lacking(fault, self.lost):
+                    attempt.status, attempt.reason = "unread", reason
             return Answer(error=f"it raised {described(fault)}")
 
     def _basis(self, attempt: Attempt, binding: Binding) -> Attempt:
@@ -166,10 +183,8 @@ class Examiner:
             answer = self._guarded(
                 attempt, exercise.name, partial(design_answer, binding, exercise)
             )
-            if answer.error.startswith("it raised NotImplementedError"):
-                return replace(attempt, status="left out", reason="it is not implemented")
             attempt.answers.append(answer)
-            if answer.timed_out:
+            if answer.timed_out or attempt.status != "answered":
                 break
         return attempt
 
@@ -200,11 +215,16 @@ def _listed(names: Collection[str]) -> str:
     return ", ".join(f"`{name}`" for name in dict.fromkeys(names))
 
 
+def _otherwise(plan: Plan) -> str:
+    name = plan.label.split(".")[-1]
+    return f"What fits no role needs a short adapter, or can be left out with --role {name}=ignore"
+
+
 def _unread(attempt: Attempt, plan: Plan, chosen: bool) -> Attempt:
     roles = TAKES[plan.part]
     if names := [name for binding in plan.bindings for name in binding.unread]:
         reason = f"the table has no role for {_listed(names)}. {advice(names[0], roles)}"
-        return replace(attempt, status="unread", reason=reason)
+        return replace(attempt, status="unread", reason=f"{reason}. {_otherwise(plan)}")
     reason = f"none of its names gives the {' or the '.join(sorted(plan.missing))}"
     spare = [name for binding in plan.bindings for name in binding.left_alone] + attempt.unknown
     if spare and plan.part != "basis":

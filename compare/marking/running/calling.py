@@ -10,7 +10,7 @@ import numpy as np
 from analytic.spec.validation import Array
 from compare.marking.attempts import Answer, Layout
 from compare.marking.exercises import Exercise
-from compare.marking.reading.binder import Binding
+from compare.marking.reading.binder import SWITCHES, Binding
 from compare.marking.reading.names import Names, words
 from compare.marking.reading.plans import Plan
 from compare.marking.reading.results import (
@@ -118,6 +118,7 @@ class Run:
     def _learn(self, build: Binding, exercise: Exercise, values: dict[str, Any]) -> None:
         self._instance = self._call(build, values, Phi=exercise.x).result
         learn, before = self.plan.learn, {}
+        roles = state_roles(self.plan.prior_kind.unknown_noise)
         if learn:
             before = self._attributes()
             N = len(exercise.t)
@@ -126,14 +127,10 @@ class Run:
                 watched = self._call(learn, values | self._data(x, t), Phi=x)
             self.state = self._read_posterior(watched)
             if self.state.unknown:  # such as a loss: the attributes may say more
-                self.state = replace(self._read_by_name(watched), unknown=self.state.unknown)
-        roles = state_roles(self.plan.prior_kind.unknown_noise)
+                self.state = replace(self._read(watched, roles, ()), unknown=self.state.unknown)
         self.state.merge(self._read_attributes(before, roles))
         if learn:
             self.state.merge(replace(self._read_posterior(watched), unknown=[]))
-
-    def _read_by_name(self, watched: Watched) -> Results:
-        return self._read(watched, state_roles(self.plan.prior_kind.unknown_noise), ())
 
     def _data(self, x: Array, t: Array) -> dict[str, Any]:
         layout = self.layout
@@ -166,11 +163,8 @@ class Run:
             self.results = self._read_posterior(watched)
 
     def _predict(self, ask: Binding, exercise: Exercise, values: dict[str, Any]) -> None:
-        spread, piece = SPREAD, self.plan.piece
-        for role in ask.roles.values():
-            spread = {"return_sd": "predictive_sd", "return_variance": "predictive_variance"}.get(
-                role, spread
-            )
+        piece = self.plan.piece
+        spread = next((SWITCHES[role] for role in ask.roles.values() if role in SWITCHES), SPREAD)
         x_new, rows = exercise.x_new, self.layout.new_rows
         blocks = [x_new] if rows == "block" else np.split(x_new, len(x_new))
         answers = []
@@ -199,7 +193,7 @@ class Run:
                 results.append(call(ask, function, values | {"seed": self.seed + again}))
         # With unknown noise, the weights come before the noise.
         draws = as_numbers([r[0] if isinstance(r, tuple) else r for r in results])
-        self.returned_nothing = results[0] is None
+        self.returned_nothing = draws is None  # a function called `draw` may draw a figure
         if draws is not None:
             self.results.add("draws", "", np.squeeze(draws))
 

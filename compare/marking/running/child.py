@@ -4,6 +4,7 @@ import __future__
 
 import ast
 import importlib
+import inspect
 import json
 import os
 import re
@@ -11,7 +12,7 @@ import sys
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, update_wrapper
 from multiprocessing.connection import Connection
 from types import ModuleType
 from typing import Any
@@ -21,7 +22,7 @@ import numpy as np
 from compare.marking.attempts import Attempt, Outcome
 from compare.marking.reading.names import Names
 from compare.marking.running.attempting import SUBMITTED, Examiner, described
-from compare.marking.running.guards import Guard, Stopped
+from compare.marking.running.guards import Guard, Stopped, lacking
 from compare.marking.submissions import Source
 
 # Slow to import and common in homework, so a class shares one import of each where it can.
@@ -89,6 +90,9 @@ def _examine(job: Job, guard: Guard) -> Outcome:
     for where, code in job.source.cells.items():
         top.run_cell(where, code)
     outcome, defined = top.outcome, top.defined
+    outcome.passed_over = [
+        name for name in outcome.passed_over if not chosen and name not in defined
+    ]
     outcome.attempts = [
         attempt
         for attempt in outcome.attempts
@@ -125,13 +129,12 @@ class TopLevel:
             statements = ast.parse(code, where).body
         except SyntaxError as fault:
             reason = f"SyntaxError: {fault.msg} ({where}, line {fault.lineno})"
-            self._skipped(reason, re.findall(r"(?m)^def +(\w+)", code))
+            self._skipped(reason, re.findall(r"(?m)^(?:def|class) +(\w+)", code))
             return
         for statement in statements:
             if self.stops < MOST_STOPPED_STATEMENTS or isinstance(statement, _DEFINITIONS):
                 self._run(where, statement)
-            else:
-                self.lost |= _bound_by(statement)
+            self.lost |= _bound_by(statement) - vars(self.module).keys()
 
     def _run(self, where: str, statement: ast.stmt) -> None:
         space, place = vars(self.module), f"{where}, line {statement.lineno}"
@@ -142,23 +145,40 @@ class TopLevel:
             self.guard(f"{place}:{statement.col_offset}", partial(exec, code, space), slow=imports)
         except BaseException as fault:
             self.stops += isinstance(fault, Stopped)
-            self.lost |= _bound_by(statement)
+            if isinstance(statement, ast.ImportFrom) and statement.names[0].name == "*":
+                self.lost.add("*")
             reason = f"{fault} ({place})" if isinstance(fault, Stopped) else described(fault)
+            defines = isinstance(statement, ast.FunctionDef | ast.ClassDef)
             self._skipped(
-                reason, [statement.name] if isinstance(statement, ast.FunctionDef) else []
+                reason, _bound_by(statement) if defines else (), lacking(fault, self.lost)
             )
         for name in _bound_by(statement) & space.keys():
             value = space[name]  # kept here, as `posterior = posterior(...)` may follow
+            if isinstance(statement, ast.FunctionDef):
+                _show_what_is_wrapped(value, name)
             is_own = callable(value) and getattr(value, "__module__", None) == SUBMITTED
             if is_own and getattr(value, "__name__", None) in (name, "<lambda>"):
                 self.defined[name] = value
 
-    def _skipped(self, reason: str, functions: list[str]) -> None:
+    def _skipped(self, reason: str, definitions: Iterable[str], excuse: str = "") -> None:
         self.outcome.notes.append(reason)
-        for name in functions:
-            if part := self.names.part(name):
+        for name in definitions:
+            part = self.names.part(name)
+            if part is None:
+                self.outcome.passed_over.append(name)
+            elif excuse:
+                self.outcome.attempts.append(Attempt(part, name, "unread", excuse))
+            else:
                 failed = Attempt(part, name, "failed", f"it could not be defined: {reason}")
                 self.outcome.attempts.append(failed)
+
+
+def _show_what_is_wrapped(wrapper: Any, name: str) -> None:
+    """A decorator without `functools.wraps` hides the name and the parameters of `name`."""
+    if inspect.isfunction(wrapper) and wrapper.__name__ != name:
+        for held in inspect.getclosurevars(wrapper).nonlocals.values():
+            if inspect.isfunction(held) and held.__name__ == name:
+                update_wrapper(wrapper, held)
 
 
 def _bound_by(statement: ast.stmt) -> set[str]:
@@ -168,7 +188,7 @@ def _bound_by(statement: ast.stmt) -> set[str]:
     for node in ast.walk(statement):
         if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
             bound.add(node.id)
-        elif isinstance(node, ast.alias):
+        elif isinstance(node, ast.alias) and node.name != "*":
             bound.add(node.asname or node.name.partition(".")[0])
         elif isinstance(node, ast.FunctionDef | ast.ClassDef):
             bound.add(node.name)

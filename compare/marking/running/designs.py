@@ -29,7 +29,7 @@ def design_built(
         if (design := _with_rows(as_numbers(value), len(x), M, transposed))
     ]
     if x.ndim == 2:
-        return _with_intercept(x, [design for _, design in found], M)
+        return _from_matrix(x, found, M, names)
     for name, design in found:
         if names.roles(name, ("design", "inputs", "new_inputs")) or _is_basis(name, names):
             return design
@@ -62,11 +62,18 @@ def _with_rows(value: Array | None, N: int, M: int | None, transposed: bool) -> 
     return None
 
 
-def _with_intercept(x: Array, found: list[Design], M: int | None) -> Design:
+def _from_matrix(x: Array, found: list[tuple[str, Design]], M: int | None, names: Names) -> Design:
     """x is a matrix. The code uses it as it is, or adds a column of ones at either end."""
     ones = np.ones((len(x), 1))
     first, last = np.hstack([ones, x]), np.hstack([x, ones])
-    for design in found:
+    for _, design in found:
         if np.array_equal(design.Phi, first) or np.array_equal(design.Phi, last):
             return design
-    return Design(first, guessed=True) if M == first.shape[1] else Design(x)
+    if M == first.shape[1]:
+        return Design(first, guessed=True)
+    # A Phi that is not x has been transformed, as by standardising. A square `P` need be no Phi.
+    named = [design.Phi for name, design in found if names.roles(name, ("design",))]
+    transformed = len(x) != M and any(
+        Phi.shape == x.shape and not np.allclose(Phi, x) for Phi in named
+    )
+    return Design(x, guessed=transformed)

@@ -71,6 +71,7 @@ def values_for(exercise: Exercise, layout: Layout, seed: int) -> dict[str, Any]:
         "off": False,
         "return_sd": True,
         "return_variance": True,
+        "return_covariance": True,
     }
     if isinstance(prior, NormalGamma):
         return values | {"a_0": prior.a_0, "b_0": prior.b_0}

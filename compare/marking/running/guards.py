@@ -2,7 +2,7 @@
 
 import signal
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from types import FrameType
 from typing import Any, Protocol
 
@@ -21,6 +21,19 @@ class Guard(Protocol):
 
 def no_answer(seconds: float) -> str:
     return f"no answer within {seconds:g} seconds"
+
+
+def lacking(fault: BaseException, lost: Collection[str]) -> str:
+    """What the code needs and only its author has, if that is what `fault` shows.
+
+    `lost` are the names that the file's top level defines when it runs in full. After an
+    `import *` that failed, that may be any name.
+    """
+    if isinstance(fault, ModuleNotFoundError):
+        return f"it needs the module `{fault.name}`, which is not installed"
+    if isinstance(fault, NameError) and fault.name and (fault.name in lost or "*" in lost):
+        return f"it needs `{fault.name}`, and the statement that defines that was skipped"
+    return ""
 
 
 def in_this_process(seconds: float) -> Guard:

@@ -3,12 +3,13 @@
 No number is compared with the right one here, so no mistake can pass as a convention.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import product
 from typing import Any
 
 import numpy as np
 
+from analytic.spec.validation import Array
 from compare.marking.attempts import Layout
 from compare.marking.exercises import NEW_POINTS, Exercise
 from compare.marking.reading.plans import Plan, takes_many_points
@@ -28,6 +29,10 @@ class Misshapen(Exception):
 
 class Incomplete(Misshapen):
     """The code ran, but a result is not there, or has no name that the table knows."""
+
+
+class Unforeseen(Misshapen):
+    """The code ran, and returned another kind of thing, which it may well mean to."""
 
 
 def layouts(plan: Plan) -> Iterator[Layout]:
@@ -59,9 +64,15 @@ def require_shapes(run: Run, exercise: Exercise) -> None:
     for_many = plan.ask and (run.layout.raw_size or takes_many_points(plan.ask))
     if run.layout.new_rows == "block" and (for_many or "predictive_cov" in values):
         shapes["spread"] = [(NEW_POINTS,), (NEW_POINTS, NEW_POINTS)]
+    if run.layout.new_rows == "block" and plan.ask and takes_many_points(plan.ask):
+        shapes["spread"] = [*shapes["spread"], ()]  # one number for all is a mistake to be named
+    if _is_history(values, len(exercise.t), M):
+        raise Unforeseen("it gives a posterior for every step, and not the last alone")
     for role, value in (run.state.values | values).items():
         allowed = shapes.get(family_of(role))
         if allowed and np.squeeze(value).shape not in allowed:
+            if run.results.names == {"predictive_mean": ""} and not plan.piece:
+                raise Unforeseen("it gives one array without a name, such as draws or a density")
             name = (run.state.names | run.results.names)[role] or f"the {family_of(role)}"
             raise Misshapen(f"expected {name} of shape {allowed[0]}, but got {value.shape}")
 
@@ -85,6 +96,12 @@ def require_shapes(run: Run, exercise: Exercise) -> None:
         shape = values["draws"].shape
         if len(shape) != 2 or min(shape) < 2 or M not in shape:
             raise Misshapen(f"expected draws of shape (n, {M}), but got {shape}")
+
+
+def _is_history(values: Mapping[str, Array], N: int, M: int) -> bool:
+    """Whether there is an m_N after each point, and no one S_N beside them."""
+    shapes = {family_of(role): np.squeeze(value).shape for role, value in values.items()}
+    return shapes.get("mean") in ((N, M), (N + 1, M)) and shapes.get("cov") != (M, M)
 
 
 def _what_is_missing(plan: Plan, families: set[str]) -> str:
