@@ -29,7 +29,7 @@ def check_solution(
 
     The parts are basis, posterior, update, predictive, evidence, hyperparameters and draws. Names
     say which is which, and what each parameter means. A function of any other name is the
-    posterior, and `function(Phi, t, alpha, beta) -> (m_N, S_N)` is always understood.
+    posterior, and four parameters of any other names are `(Phi, t, alpha, beta)`.
 
     Args:
         subject: a function or a class, which runs in this process; or the path of a .py or .ipynb

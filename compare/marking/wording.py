@@ -42,8 +42,12 @@ def reading(attempt: Attempt) -> str:
     """As in "X = inputs, y = targets, sig = noise_sd; gives mu = mean, Sigma = cov"."""
     layout = attempt.layout
     clauses = [", ".join(f"{name} = {role}" for name, role in attempt.takes.items())]
-    if attempt.gives:
-        given = [f"{name or '(unnamed)'} = {role}" for role, name in attempt.gives.items()]
+    given = [
+        f"{name or '(unnamed)'} = {role}"
+        for role, name in attempt.gives.items()
+        if attempt.takes.get(name) != role or attempt.part == "hyperparameters"
+    ]
+    if given:
         clauses.append(f"gives {', '.join(given)}")
     if attempt.answers and attempt.part != "basis":
         if any(answer.designs for answer in attempt.answers):

@@ -197,6 +197,12 @@ def test_a_class_with_its_own_basis(old, new, posterior, predictive, mistakes):
     assert found == (posterior, predictive, mistakes.split()), report
 
 
+def test_the_example_shows_both_meanings_of_a_name_that_two_methods_share():
+    slipped = REGRESSION.replace("/ self.beta", "* 0.123")
+    said = text(check_solution(defined(slipped, "Regression"), SEED))
+    assert ("x (in learning) = [" in said, ", x = [" in said) == (True, True), said
+
+
 ESTIMATOR = """
 class EvidenceRegression:
     def fit(self, X, y):

@@ -52,7 +52,10 @@ class Examiner:
         attempt = Attempt(plan.part, plan.label, kind=plan.prior_kind, battery=plan.part)
         attempt.alone = chosen and not plan.build
         for binding in plan.bindings:
-            attempt.takes |= binding.all_roles
+            for name, role in binding.all_roles.items():
+                if attempt.takes.get(name, role) != role:  # as in fit(X, y) and predict(X)
+                    attempt.takes[f"{name} (in learning)"] = attempt.takes.pop(name)
+                attempt.takes[name] = role
             attempt.assumed += binding.assumed
         # Code that is told neither alpha nor beta may estimate them, and only running it shows.
         may_tune = plan.missing <= {"prior", "noise"} and (plan.build or plan.part == "posterior")
