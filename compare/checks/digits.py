@@ -29,6 +29,7 @@ HARMLESS_IF_SHOWN = 0.05
 EPS, SINGLE_EPS = float(np.finfo(np.float64).eps), float(np.finfo(np.float32).eps)
 SINGLE_SUMS = 1e-5  # the relative error of a long sum in single precision
 LAST_DIGITS = 1e-14  # no matrix of doubles can be relied on to come closer
+SOME_DIGITS = 0.5  # kept by a rounding that leaves the large entries, and makes the small ones 0
 JITTERS = (1e-12, 1e-5)  # the smallest and the largest that people add to a diagonal
 
 
@@ -37,6 +38,14 @@ class Cause:
     words: str  # they complete "The claim is ..."
     shown: bool
     reproduces: bool = False  # the claim itself, and not just an error of its size
+    remedy: str = "Centre and scale the inputs, or solve by QR in double precision."
+
+
+def rounding(kept: float) -> Cause:
+    words = "right to the digits given"
+    if kept >= 1:
+        words += f" ({kept:.0f} significant)"
+    return Cause(words, shown=True, reproduces=True, remedy="Give more digits.")
 
 
 @dataclass(frozen=True)
@@ -56,13 +65,13 @@ class Accuracy:
             self.digits >= 10 and self.error <= RIGHT and not self.cause
         ):
             return ""
-        words = self.cause.words if self.cause else f"right to {self.digits:.0f} digits"
+        cause = self.cause or Cause(f"right to {self.digits:.0f} digits", shown=False)
         if self.outcome == "right":
-            return f"{subject} is {words}."
+            return f"{subject} is {cause.words}."
         return (
-            f"{subject} has lost digits: it is {words}, but that leaves it off by {self.error:.2g} "
-            "in the posterior's own terms (sds, or a relative variance). Keep more digits, "
-            "centre and scale the inputs, or solve by QR in double precision."
+            f"{subject} has lost digits: it is {cause.words}, but that leaves it off by "
+            f"{self.error:.2g} in the posterior's own terms (sds, or a relative variance). "
+            f"{cause.remedy}"
         )
 
 
@@ -99,14 +108,11 @@ def assess_moments(
     kept = [rounded_to(*each, min(lost, 1e-5)) for each in zip(claim, right, sizes, strict=True)]
 
     cause = None
-    if 1 <= min(kept) < 16:
-        cause = Cause(
-            f"right to the digits given ({min(kept):.0f} significant)", shown=True, reproduces=True
-        )
+    if 0 < min(kept) < 16:
+        cause = rounding(min(kept))
     elif jitter := find_jitter(claim, exact, spread):
-        cause = Cause(
-            f"right but for a jitter of {jitter:g} on a diagonal", shown=True, reproduces=True
-        )
+        words = f"right but for a jitter of {jitter:g} on a diagonal"
+        cause = Cause(words, shown=True, reproduces=True, remedy="Shrink the jitter, or drop it.")
     elif _is_right_for_rounded_data(claim, exact, spread) or (is_single(*claim) and gap <= lost):
         cause = Cause(f"right to {digits:.0f} digits, as single precision leaves it", shown=True)
     elif gap <= lost or error <= 100 * EPS * narrowing:
@@ -128,9 +134,7 @@ def assess_numbers(given: Array, exact: Array, unit: Array, lost: Array | float)
     kept = rounded_to(given, exact, size, 1e-7)
     cause = None
     if 2 <= kept < 16:  # one digit could match by chance
-        cause = Cause(
-            f"right to the digits given ({kept:.0f} significant)", shown=True, reproduces=True
-        )
+        cause = rounding(kept)
     elif is_single(given) and (gap <= SINGLE_SUMS * size).all():
         cause = Cause(f"right to {digits:.0f} digits, as single precision leaves it", shown=True)
     elif (gap <= lost).all():
@@ -234,6 +238,9 @@ def rounded_to(given: Array, exact: Array, size: Array, lost: float) -> float:
     ways = [(float(p), leading * 10.0 ** (1 - p)) for p in range(1, 13)]
     for unit in largest * 10.0 ** -np.arange(14):
         digits = np.floor(np.log10(size.min() / unit)) + 1
+        # Whole numbers, or a last digit of 1 or 2 and nothing more, could match by chance.
+        if digits < 1 and (given % 1).any() and np.abs(given).max() >= 3 * unit:
+            digits = SOME_DIGITS
         ways.append((float(digits), np.full_like(given, unit)))
     fitting = [
         digits

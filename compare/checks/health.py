@@ -18,6 +18,9 @@ with warnings.catch_warnings():  # ArviZ 0.23 announces its successor on import
 # variances are what the checks average.
 MIN_ESS = 400
 MAX_RHAT = 1.01
+# R-hat^2 is about 1 + 2 chains / ess, so 1.01 asks 100 effective draws of every chain. Ensembles
+# have many walkers with fewer each, and are held to Gelman and Rubin's older limit.
+ENSEMBLE, MAX_ENSEMBLE_RHAT = 32, 1.1
 MIN_DRAWS = 20  # in each chain, to estimate either
 
 
@@ -44,7 +47,7 @@ def chain_health(
     values: Array, divergences: int = 0, is_chain: bool = True, advice: Advice = YOUR_SAMPLER
 ) -> Health:
     """Diagnose draws of shape (chain, draw, variables). Draws that are no chain get no R-hat."""
-    _, draws, variables = values.shape
+    chains, draws, variables = values.shape
     # ArviZ gives constant draws a full effective size, and copies of a chain a perfect R-hat.
     broken = None
     if draws < MIN_DRAWS:
@@ -63,16 +66,22 @@ def chain_health(
         return Health(np.zeros(variables), unknown, (broken,), "too broken to diagnose", broken)
 
     ess, rhat = np.array([_diagnose(values[..., j], is_chain) for j in range(variables)]).T
-    return judge_health(ess, rhat, divergences, is_chain, advice)
+    max_rhat = MAX_ENSEMBLE_RHAT if chains >= ENSEMBLE else MAX_RHAT
+    return judge_health(ess, rhat, divergences, is_chain, advice, max_rhat)
 
 
 def judge_health(
-    ess: Array, rhat: Array, divergences: int, is_chain: bool, advice: Advice = YOUR_SAMPLER
+    ess: Array,
+    rhat: Array,
+    divergences: int,
+    is_chain: bool,
+    advice: Advice = YOUR_SAMPLER,
+    max_rhat: float = MAX_RHAT,
 ) -> Health:
     """Hold the diagnostics against their limits."""
     remedies = {}
-    if is_chain and not rhat.max() <= MAX_RHAT:
-        problem = f"The chains have not mixed: R-hat is {rhat.max():.3f}, above {MAX_RHAT}."
+    if is_chain and not rhat.max() <= max_rhat:
+        problem = f"The chains have not mixed: R-hat is {rhat.max():.3f}, above {max_rhat}."
         remedies[problem] = f"Run them for longer{advice.option}, or {advice.remedy}."
     if not ess.min() >= MIN_ESS:
         problem = f"There are only {ess.min():,.0f} effective draws, and a verdict takes {MIN_ESS}."

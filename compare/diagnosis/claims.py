@@ -37,6 +37,8 @@ def examine(claim: Moments, problem: Problem) -> tuple[Accuracy, list[Suspect]]:
         if gap <= eps * digits.condition_number(gaussian):
             # An inverse's error lies in the widest direction, as another alpha's would.
             suspects = [s for s in suspects if not s.fitted or s.name == "covariance-factor"]
+    if any(suspect.name == "covariance-for-S_N" for suspect in suspects):
+        suspects = particular  # that mistake is the factor, and says where it came from
     if suspects:
         return replace(accuracy, outcome="wrong", cause=None), suspects
     return accuracy, []

@@ -11,6 +11,7 @@ from compare.checks.sampling import MOMENTS, SHARE, SamplingChecks, check_draws
 from compare.checks.shape import TAIL_SDS
 from compare.checks.steadiness import score_start
 from compare.diagnosis.direction import NONE_FITS, largest_error, near_one
+from compare.diagnosis.scales import converted_scale, wrong_scales
 from compare.diagnosis.suspects import Suspect
 
 # Given each weight's sampled over exact sd: the answers that mistaken models would have.
@@ -25,6 +26,8 @@ def diagnose(
     values: Array, exact: Distribution, ess: float, sampling: SamplingChecks, rivals: Rivals
 ) -> tuple[list[Suspect], list[str]]:
     """Suspects, or else notes, for healthy draws that fail."""
+    if not sampling.scales_pass and (sentence := converted_scale(values, exact, ess)):
+        return [], [sentence]
     moments_fail = bool(sampling.failed & set(MOMENTS))
     if moments_fail:
         fitting = _mistaken_models(values, ess, rivals(sampling.sd_ratio))
@@ -34,13 +37,23 @@ def diagnose(
             return suspects, []
         if sentence := _reordered(values, exact, ess):
             return [], [sentence]
-    scales = [] if sampling.scales_pass else _wrong_scales(values, exact)
+    scales = [] if sampling.scales_pass else wrong_scales(values, exact, ess)
     sentence = unsteady(sampling, ess) or _outliers(sampling)
     if sentence is None and not scales:
         sentence = _shape(sampling, exact)
     if sentence is None and moments_fail and not scales:
         sentence = f"{NONE_FITS} {_worst_direction(values, exact)}"
+    if sentence is None and moments_fail and not _scales_account_for(sampling):
+        sentence = f"The weights are wrong too. {_worst_direction(values, exact)}"
     return [], [sentence, *scales] if sentence else scales
+
+
+def _scales_account_for(sampling: SamplingChecks) -> bool:
+    """A wrong noise widens or narrows the weights, but about equally in every direction."""
+    if not np.isfinite(sampling.whitened_cov).all():
+        return True
+    variances = np.linalg.eigvalsh(sampling.whitened_cov)
+    return "means" not in sampling.failed and variances[-1] < 1.5 * variances[0]
 
 
 def unsteady(sampling: SamplingChecks, ess: float) -> str | None:
@@ -204,16 +217,3 @@ def _worst_direction(values: Array, exact: Distribution) -> str:
         whitened_cov = np.atleast_2d(np.cov((w - exact.mean[:M]) @ R.T, rowvar=False))
     shift = R @ (w.mean(axis=0) - exact.mean[:M])
     return largest_error(shift, whitened_cov, R, "the sampled", exact.names)
-
-
-def _wrong_scales(values: Array, exact: Distribution) -> list[str]:
-    notes = []
-    for j in range(exact.size, values.shape[2]):
-        low, high = exact.marginal(j).interval(0.5)
-        ours, theirs = np.array([low, high]).ravel(), np.quantile(values[..., j], [0.25, 0.75])
-        notes.append(
-            f"The middle half of {exact.names[j]} runs from {theirs[0]:.4g} to "
-            f"{theirs[1]:.4g} in the draws, and from {ours[0]:.4g} to {ours[1]:.4g} in the closed "
-            "form. If those are alike, check that each draw of it stands beside its own weights."
-        )
-    return notes

@@ -64,7 +64,9 @@ def examine_numbers(claim: Claim, exact: Posterior, inherited: float = 0.0) -> l
             raise InputError(
                 f"the claim has {len(given)} values of {key!r} for {len(expected.value)} of x"
             )
-        lost = arithmetic_error(gaussian, given) * expected.size + 30 * inherited * expected.unit
+        lost = arithmetic_error(gaussian, given) * expected.size
+        if key != "a_N":  # which only counts the data
+            lost = lost + 30 * inherited * expected.unit
         accuracy = assess_numbers(given, expected.value, expected.unit, lost)
         slips = [
             sentence

@@ -109,6 +109,8 @@ def as_trace(
         beta = _precision(variables, others, found)
         reading += f" As the noise {found[1]}: {found[0]}."
         others.remove(found[0])
+    elif not noisy:
+        reading += _ignored_noise(variables, others)
     if list(variables.shapes) == [UNNAMED]:
         reading = ""
     return Trace(w, beta, variables.divergences, reading=reading, unread=tuple(others))
@@ -158,6 +160,17 @@ def _weights(variables: Variables, names: list[str], size: int | None) -> Array:
         raise InputError(f"{expected}, but {', '.join(names)} has shape {w.shape}")
     check_budget(*w.shape)
     return w
+
+
+def _ignored_noise(variables: Variables, others: list[str]) -> str:
+    """A sampler that learns the noise has another posterior than a model that fixes it."""
+    for name in others:
+        if name.lower() in KINDS and variables.sizes[name] == 1:
+            return (
+                f" The trace also has {name}, but here the noise is fixed: if {name} was sampled, "
+                "the two are different models."
+            )
+    return ""
 
 
 def _find_noise(variables: Variables, others: list[str]) -> Noise:

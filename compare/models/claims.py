@@ -1,6 +1,7 @@
 """Hold a user's formula against their PyMC model: right, wrong, or the answer to another model."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from compare.models.conjugate import as_problem
 from compare.models.differences import broadcast_suspect, find_differences, find_slips
 from compare.models.posterior import ExactPosterior
 from compare.studies.comparison import Judgement
-from compare.studies.judging import judge
+from compare.studies.judging import judge, judge_parts, name_moments
 
 DIFFERENT = (
     "The claim and the PyMC model describe different models. That is the fault of neither the "
@@ -38,7 +39,7 @@ def judge_claim(claim: Claim, exact: ExactPosterior) -> tuple[Judgement, bool]:
 
     problem = as_problem(exact)
     if problem is None:
-        judgement = _judge_moments(claim, exact)
+        judgement = _judge_moments(claim, exact, density)
     else:  # the book's formulas apply, and with them the table of mistakes in those
         if "x" in claim and claim["x"].shape[1:] != (exact.regression.M,):
             raise InputError(
@@ -53,13 +54,30 @@ def judge_claim(claim: Claim, exact: ExactPosterior) -> tuple[Judgement, bool]:
 
     differences = _differences(claim, exact, judgement, conjugate=problem is not None)
     if not differences:
-        return judgement, False
+        notes = [*judgement.notes, *_how_it_was_read(claim, exact, conjugate=problem is not None)]
+        return replace(judgement, notes=notes), False
     notes = [
         f"If the model is as you meant it, the formula's slip is this: {suspect}"
         for suspect in judgement.suspects
         if not suspect.fitted
     ]
     return replace(judgement, headline=DIFFERENT, suspects=differences, notes=notes), True
+
+
+def _how_it_was_read(claim: Claim, exact: ExactPosterior, conjugate: bool) -> list[str]:
+    """For a wrong m_N or S_N: the readings under which a right formula would look wrong."""
+    if not {"m_N", "S_N"} & claim.keys():
+        return []
+    regression = exact.regression
+    weights = ", then ".join(variable.name for variable in regression.weights)
+    notes = [f"The claim was read as one about {weights}."]
+    if regression.K and not conjugate:
+        scales = " and ".join(regression.labels[regression.M :])
+        notes.append(
+            f"It faced the posterior's mean and covariance, with {scales} integrated out. A "
+            f"formula that fixes {scales} answers another model."
+        )
+    return notes
 
 
 def _differences(
@@ -75,9 +93,9 @@ def _differences(
         return []
 
     failed = " ".join(finding.name for finding in judgement.findings if finding.passed is False)
-    wrong = [key for key in ("m_N", "S_N") if key in failed]
+    wrong = "m_N" in failed or "S_N" in failed
     found = []
-    if len(wrong) == 2:
+    if wrong and {"m_N", "S_N"} <= claim.keys():
         moments = claim["m_N"], claim["S_N"]
         # Fixed sds in place of scales make another model, however near its answer comes.
         error = np.inf if regression.K else posterior_error(moments, _as_gaussian(exact))
@@ -98,7 +116,7 @@ def _as_gaussian(exact: ExactPosterior) -> Gaussian:
     return Gaussian.from_moments(mean, distribution.cov)
 
 
-def _judge_moments(claim: Claim, exact: ExactPosterior) -> Judgement:
+def _judge_moments(claim: Claim, exact: ExactPosterior, density: Finding) -> Judgement:
     """Where no formula of the book applies, m_N and S_N are the posterior's mean and covariance."""
     if {"a_N", "b_N"} & claim.keys():
         return Judgement(
@@ -107,10 +125,12 @@ def _judge_moments(claim: Claim, exact: ExactPosterior) -> Judgement:
     if "x" in claim:
         raise InputError("claimed predictions can be checked only for the book's conjugate models")
     parts = []
-    if keys := [key for key in ("m_N", "S_N") if key in claim]:
+    if {"m_N", "S_N"} & claim.keys():
         gaussian = _as_gaussian(exact)
         moments = claim.get("m_N", gaussian.m_N), claim.get("S_N", gaussian.cov)
-        parts.append(Part(" and ".join(keys), assess_moments(moments, gaussian)))
+        assess = partial(assess_moments, exact=gaussian)
+        name = name_moments(claim, (gaussian.m_N, gaussian.cov), assess)
+        parts.append(Part(name, assess(moments)))
     if "log_evidence" in claim:
         if exact.log_evidence is None:
             raise InputError("the claim has a log evidence, but the model's prior is not proper")
@@ -120,19 +140,4 @@ def _judge_moments(claim: Claim, exact: ExactPosterior) -> Judgement:
         parts.append(
             Part("log evidence", accuracy, faults=faults if accuracy.outcome == "wrong" else [])
         )
-
-    findings = [part.finding for part in parts]
-    notes = [note for part in parts for note in part.notes]
-
-    def listed(outcome: str) -> str:
-        return ", ".join(part.name for part in parts if part.accuracy.outcome == outcome)
-
-    if listed("wrong"):
-        headline = f"The formula is at fault. Wrong in the claim: {listed('wrong')}."
-        return Judgement("wrong", findings, headline, notes=notes)
-    if listed("lost digits"):
-        headline = f"The claim's {listed('lost digits')} cannot be judged: lost digits."
-        return Judgement("lost digits", findings, headline, notes=notes)
-    return Judgement(
-        "confirmed", findings, notes=[f"Right in the claim: {listed('right')}.", *notes]
-    )
+    return judge_parts(parts, density)

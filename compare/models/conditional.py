@@ -120,9 +120,16 @@ class Conditional:
                 sd[part, :M] = np.linalg.norm(roots, axis=2)
             mean[part, M:] = gaussians.scales
             log_density[part], rounding[part] = gaussians.log_density, gaussians.rounding
+        with np.errstate(all="ignore"):  # far out along a scale such as exp(u), squares overflow
+            overflows = ~np.isfinite(mean**2 + sd**2).all(axis=1)
+        log_density[overflows & np.isfinite(log_density)] = np.nan
         unused = ~np.isfinite(log_density)
         mean[unused] = sd[unused] = rounding[unused] = 0
         return Nodes(log_density, rounding, mean, sd)
+
+    def log_prior(self, u: Array) -> Array:
+        """PyMC's ln p(u) at each row of u."""
+        return self._prior(u)[0]
 
     def loosest_weight(self, u: Array) -> int:
         """The column that the others come nearest to making redundant, at the one point u."""

@@ -181,7 +181,7 @@ def _is_telling(readings: list[Reading], factors: Array) -> bool:
     M = readings[0].rows.shape[1] - 1
     free = [reading.factor is None for reading in readings]
     scaled = (
-        all(free) and all(r.fixed for r in readings) and np.allclose(factors, factors[0], 1e-3, 0)
+        any(free) and all(r.fixed for r in readings) and np.allclose(factors, factors[0], 1e-3, 0)
     )
     return sum(free) < M * (M + 3) / 2 and factors.min() > 1e-9 and not scaled
 

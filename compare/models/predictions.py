@@ -18,7 +18,7 @@ POINTS = 25
 
 @dataclass(frozen=True, eq=False)
 class AlongMean:
-    """Each observation at its predicted mean: the members of a `Fit` that the overlay draws."""
+    """Each observation at its predicted mean: what the overlay draws in place of a `Fit`."""
 
     name: str  # of the observed variable
     x: Array  # the predicted mean of each observation, at the likeliest scales

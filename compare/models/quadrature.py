@@ -169,6 +169,7 @@ def integrate(conditional: Conditional) -> Quadrature:
     peaks = find_peaks(conditional.log_density, limits) if regression.K else []
     axes = [_first_axis(peaks[0], k, limit) for k, limit in enumerate(limits)] if peaks else []
     if regression.K and not peaks:
+        _require_a_prior(conditional)
         raise _undetermined(conditional, np.full(regression.K, 0.5))
     quadrature = Quadrature(axes, _evaluate(conditional, [axis.u for axis in axes]))
     if not np.isfinite(quadrature.log_evidence):
@@ -260,6 +261,17 @@ def _require_decay(conditional: Conditional, quadrature: Quadrature, share: floa
         f"its posterior is improper, or too long-tailed to integrate: the density does not fall "
         f"off as {regression.labels[regression.M + k]!r} {direction}. Give it a firmer prior"
     )
+
+
+def _require_a_prior(conditional: Conditional) -> None:
+    regression = conditional.regression
+    u = np.repeat(np.linspace(-10, 10, 41)[:, None], regression.K, axis=1)
+    if not np.isfinite(conditional.log_prior(u)).any():
+        scales = " and ".join(map(repr, regression.labels[regression.M :]))
+        raise refusal(
+            f"PyMC's own log prior for {scales} is not finite. Check the parameters, and write "
+            "them as floats: small integers can overflow, as in Uniform(-100, 100)"
+        )
 
 
 def _undetermined(conditional: Conditional, u: Array) -> ValueError:

@@ -4,6 +4,7 @@ That check is sharp enough to fail a right claim for its last digits. So it conf
 and each part of a claim is then held against that answer by the rule for lost digits.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -14,6 +15,7 @@ from analytic import InputError, Posterior
 from analytic.linalg.factor import precision_factor
 from analytic.spec.validation import Array
 from compare.checks.density import POINTS, check_density
+from compare.checks.digits import Accuracy, Moments
 from compare.checks.finding import Finding
 from compare.checks.verdict import Formula
 from compare.diagnosis.claims import examine, where_wrong
@@ -53,49 +55,57 @@ def judge(problem: Problem, claim: Claim) -> tuple[Judgement, Posterior]:
     parts = []
     if "m_N" in claim or "S_N" in claim:
         parts.append(_examine_moments(claim, problem))
-    parts += examine_numbers(
-        claim,
-        exact,
-        inherited=max(
-            (p.accuracy.error for p in parts if p.accuracy.outcome != "wrong"), default=0
-        ),
-    )
-    wrong = [part for part in parts if part.accuracy.outcome == "wrong"]
-    lost = [part for part in parts if part.accuracy.outcome == "lost digits"]
+    errors = [part.accuracy.error for part in parts if part.accuracy.outcome != "wrong"]
+    parts += examine_numbers(claim, exact, inherited=max(errors, default=0))
+    judgement = judge_parts(parts, density)
+    if judgement.formula == "wrong":
+        return _judge_wrong(problem, claim, _with_outcome(parts, "wrong"), judgement)
+    return judgement, exact
+
+
+def judge_parts(parts: list[Part], density: Finding) -> Judgement:
+    """A claim is as good as its worst part. `density` is the check on our own answer."""
     findings = [density, *(part.finding for part in parts)]
     notes = [note for part in parts for note in part.notes]
-    if wrong:
-        return _judge_wrong(problem, claim, wrong, findings, notes)
-    if lost:
+    if wrong := _with_outcome(parts, "wrong"):
+        headline = f"The formula is at fault. Wrong in the claim: {_listed(wrong)}."
+        suspects = [suspect for part in wrong for suspect in part.suspects]
+        return Judgement("wrong", findings, headline, suspects, notes)
+    if lost := _with_outcome(parts, "lost digits"):
         headline = f"The claim's {_listed(lost)} cannot be judged: lost digits."
-        return Judgement("lost digits", findings, headline, notes=notes), exact
-    return Judgement(
-        formula, findings, notes=[f"Right in the claim: {_listed(parts)}.", *notes]
-    ), exact
+        return Judgement("lost digits", findings, headline, notes=notes)
+    notes.insert(0, f"Right in the claim: {_listed(parts)}.")
+    return Judgement(BY_DENSITY[density.passed], findings, notes=notes)
+
+
+def name_moments(claim: Claim, right: Moments, assess: Callable[[Moments], Accuracy]) -> str:
+    """The one of m_N and S_N that is wrong by itself, or else all that the claim has of the two."""
+    keys = [key for key in ("m_N", "S_N") if key in claim]
+    m_N, S_N = right
+    alone = {"m_N": (claim.get("m_N", m_N), S_N), "S_N": (m_N, claim.get("S_N", S_N))}
+    return " and ".join([key for key in keys if assess(alone[key]).outcome == "wrong"] or keys)
 
 
 def _judge_wrong(
-    problem: Problem, claim: Claim, wrong: list[Part], findings: list[Finding], notes: list[str]
+    problem: Problem, claim: Claim, wrong: list[Part], judgement: Judgement
 ) -> tuple[Judgement, Posterior]:
     exact = problem.exact
-    confirmed = findings[0].passed
+    ours, *claimed = judgement.findings
     faced = _as_posterior(claim, exact, wrong)
-    headline = f"The formula is at fault. Wrong in the claim: {_listed(wrong)}."
     if faced is not exact:
+        judgement = replace(judgement, side="Claimed")
         density = density_of(faced, problem.x, problem.t)
         if density.passed is False:
-            findings = [density, *findings[1:]]
             headline = f"{FAILS_DENSITY} Wrong in the claim: {_listed(wrong)}."
-    suspects = [suspect for part in wrong for suspect in part.suspects]
-    if confirmed is None and findings[0].passed is None and not suspects:
+            return replace(judgement, findings=[density, *claimed], headline=headline), faced
+    if ours.passed is None and not judgement.suspects:
         headline = (
             f"The claim's {_listed(wrong)} and ours differ, but this problem has lost too many "
             "digits for the density check to say which is right. Centre and scale x and t."
         )
-        unjudged = [replace(f, passed=f.passed or None) for f in findings]
-        return Judgement("lost digits", unjudged, headline, notes=notes), exact
-    side = "Exact" if faced is exact else "Claimed"
-    return Judgement("wrong", findings, headline, suspects, notes, side), faced
+        unjudged = [replace(f, passed=f.passed or None) for f in judgement.findings]
+        return Judgement("lost digits", unjudged, headline, notes=judgement.notes), exact
+    return judgement, faced
 
 
 def _examine_moments(claim: Claim, problem: Problem) -> Part:
@@ -104,9 +114,8 @@ def _examine_moments(claim: Claim, problem: Problem) -> Part:
     accuracy, suspects = examine(moments, problem)
     notes = []
     if accuracy.outcome == "wrong":
-        alone = {"m_N": (moments[0], problem.S_N), "S_N": (problem.m_N, moments[1])}
-        at_fault = [key for key in alone if examine(alone[key], problem)[0].outcome == "wrong"]
-        name = " and ".join(at_fault) or name
+        right = problem.m_N, problem.S_N
+        name = name_moments(claim, right, lambda half: examine(half, problem)[0])
         try:
             precision_factor(
                 "the claimed S_N", claim.get("S_N", np.eye(len(problem.m_N))), len(problem.m_N)
@@ -136,6 +145,10 @@ def _as_posterior(claim: Claim, exact: Posterior, wrong: list[Part]) -> Posterio
     if not changes:
         return exact
     return exact.with_parameters(**changes)
+
+
+def _with_outcome(parts: list[Part], outcome: str) -> list[Part]:
+    return [part for part in parts if part.accuracy.outcome == outcome]
 
 
 def _listed(parts: list[Part]) -> str:

@@ -157,3 +157,28 @@ def test_a_last_digit_is_not_taken_for_a_factor(decimals):
     S_N = np.array([[1 / 180.1]])
     assert outcome(problem, (np.zeros(1), S_N.round(decimals))).outcome == "right"
     assert outcome(problem, (np.zeros(1), 1.001 * S_N)).outcome == "wrong"
+
+
+def test_a_variance_that_is_rounded_to_zero_is_not_the_formulas_fault():
+    x = np.linspace(0, 10, 30)
+    model = Model(PolynomialBasis(1), KnownNoise.isotropic(2, 0.1, 4))
+    S_N = inv(0.1 * np.eye(2) + 4 * model.basis(x).T @ model.basis(x))
+    assert S_N.round(2)[1, 1] == 0
+    trace = exact_trace(model, x, x, 500)
+    result = run(model, x, x, claim={"S_N": S_N.round(2)}, trace=trace)
+    assert result.verdict == "inconclusive"
+    assert result.explanation[1].endswith("Give more digits.")
+    for wrong in (0 * S_N, (2 * S_N).round(2)):
+        assert run(model, x, x, claim={"S_N": wrong}, trace=trace).verdict == "disagree"
+
+
+def test_lost_digits_in_the_moments_do_not_excuse_a_N():
+    claim = printed_claim()
+    result = judged({"m_N": claim["m_N"].round(1), "a_N": claim["a_N"] + 1})
+    assert result.explanation[0].endswith("Wrong in the claim: a_N.")
+
+
+def test_the_covariance_for_S_N_is_not_also_called_a_stray_factor():
+    claim = printed_claim()
+    cov = claim["S_N"] * claim["b_N"] / (claim["a_N"] - 1)
+    assert [suspect.name for suspect in judged({"S_N": cov}).suspects] == ["covariance-for-S_N"]

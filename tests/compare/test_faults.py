@@ -120,3 +120,45 @@ def test_heavy_tails_fail_in_run_too(rng):
     z = rng.standard_t(5, (4, 5000, 9)) * np.sqrt(3 / 5)
     result = run(*sine(20), trace=exact.m_N + z @ np.linalg.cholesky(exact.S_N).T)
     assert (result.verdict, result.blame) == ("disagree", "sampler")
+
+
+def test_walkers_that_are_each_short_but_many(rng):
+    """As emcee's are: 30 draws to an effective one, which makes R-hat 1.03."""
+    w = ar1(rng, 0.935, (100, 1000, 2))
+    result = check(w, np.zeros(2), np.eye(2))
+    assert result.health.rhat.max() > 1.02
+    assert result.verdict == "agree"
+    assert check(1.1 * w, np.zeros(2), np.eye(2)).verdict == "disagree"
+    assert "not mixed" in said(check(ar1(rng, 0.995, (100, 1000, 2)), np.zeros(2), np.eye(2)))
+
+
+def line_with_unknown_noise(rng):
+    x = np.linspace(0, 10, 12)
+    model = Model(PolynomialBasis(1), NormalGamma(np.zeros(2), 100 * np.eye(2), 2, 1))
+    problem = model, x, 3 + 2 * x + rng.normal(0, 0.3, 12)
+    draws = fit(*problem).distribution.sample(20_000, rng).reshape(4, 5000, 3)
+    return problem, draws[..., :2], draws[..., 2]
+
+
+def test_each_fault_in_the_noise_has_its_own_advice(rng):
+    problem, w, beta = line_with_unknown_noise(rng)
+
+    def advice(w, **noise):
+        result = run(*problem, trace={"w": w, **noise})
+        assert result.verdict == "disagree"
+        return said(result)
+
+    assert "replaced by its square root" in advice(w, sigma=1 / beta)
+    assert "replaced by its inverse:" in advice(w, precision=1 / beta)
+    assert "beside its own weights" in advice(w, precision=beta[::-1])
+    too_large = advice(w, precision=1.2 * beta)
+    assert "middle half" in too_large
+    assert not re.search("beside|weights are wrong", too_large)
+    moved = w + np.array([0.1, 0])
+    assert "weights are wrong too" in advice(moved, precision=1.2 * beta)
+
+
+def test_a_sampled_noise_against_a_model_that_fixes_it(rng):
+    (model, x, t), w, beta = line_with_unknown_noise(rng)
+    fixed = Model(model.basis, KnownNoise.isotropic(2, 0.01, 50))
+    assert "different models" in said(run(fixed, x, t, trace={"w": w, "sigma": beta**-0.5}))

@@ -158,3 +158,25 @@ def test_bambis_moved_intercept_is_not_blamed_on_the_sampler():
     assert result.verdict == "agree" and "Not checked: Intercept" in result.explanation[0]
     draws = {name: values.to_numpy() for name, values in idata.posterior.data_vars.items()}
     assert check_model(model, draws | {"x": draws["x"] + 0.05}).verdict == "disagree"
+
+
+def test_a_factor_on_S_N_alone_is_not_explained_by_a_coincidence_of_sds():
+    """Under a vague prior, a noise sd of sqrt(0.5) for 0.5 nearly doubles S_N too."""
+    line = Phi[:, :2]
+    with pm.Model() as model:
+        pm.Normal("t", line @ pm.Normal("w", 0, 10, shape=2), 0.5, observed=y)
+    S_N = np.linalg.inv(np.eye(2) / 100 + 4 * line.T @ line)
+    result = with_right_draws(model, (4 * S_N @ line.T @ y, 2 * S_N))
+    assert result.blame == "formula"
+    assert [suspect.name for suspect in result.suspects] == ["covariance-factor"]
+
+
+def test_with_a_scale_only_the_wrong_half_is_named_and_the_reading_is_given():
+    with pm.Model() as model:
+        mean = pm.Normal("a", 0, 10) + pm.Normal("b", 0, 10) * x
+        pm.Normal("t", mean, pm.HalfNormal("s"), observed=y)
+    exact = exact_posterior(model).distribution
+    lines = with_right_draws(model, (exact.mean[:2], np.diag(exact.sd[:2] ** 2))).explanation
+    assert lines[0].endswith("Wrong in the claim: S_N.")
+    assert "one about a, then b" in lines[1]
+    assert "with s integrated out" in lines[2]

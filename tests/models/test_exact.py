@@ -279,3 +279,14 @@ def test_the_table_of_two_scales_has_the_right_cdfs():
     expected = np.column_stack([stats.gamma.cdf(2 * a, 3), stats.gamma.cdf(a * b, 2)])
     found = stats.norm.cdf(distribution.whiten(draws)[:, 1:])
     assert np.abs(found - expected).max() < 1e-4
+
+
+def test_the_reference_prior_gives_least_squares():
+    """With p(w, ln sigma) flat, w is Student's t about least squares (Gelman et al., 14.2)."""
+    with pm.Model() as model:
+        pm.Normal("y", LINE @ pm.Flat("w", shape=2), pt.exp(pm.Flat("log_sigma")), observed=y)
+    exact = exact_posterior(model)
+    w, (squares,), *_ = np.linalg.lstsq(LINE, y)
+    variances = np.diag(np.linalg.inv(LINE.T @ LINE)) * squares / (len(y) - 4)
+    assert exact.mean["w"] == pytest.approx(w, rel=1e-7)
+    assert exact.sd["w"] == pytest.approx(np.sqrt(variances), rel=1e-7)

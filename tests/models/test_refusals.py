@@ -74,3 +74,10 @@ def test_refused(reason):
 def test_something_else_is_refused():
     with pytest.raises(InputError, match="not dict"):
         exact_posterior({})
+
+
+def test_a_prior_that_pymc_cannot_evaluate_is_not_called_improper():
+    with pm.Model() as model:
+        pm.Normal("y", pm.Normal("a"), pm.HalfNormal("s", -1.0), observed=[1.0, 2.0])
+    with pytest.raises(InputError, match="log prior for 's' is not finite"):
+        exact_posterior(model)

@@ -1,6 +1,6 @@
 """The bands over the data, and the residuals."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -30,9 +30,27 @@ from compare.report.figures.style import (
 from compare.studies.fitting import Fit
 
 if TYPE_CHECKING:
+    from compare.models.checking import ModelComparison
+    from compare.studies.comparison import Comparison
     from compare.studies.full_run import RegressionComparison
 
 CURVE, OBSERVATION = f"{LEVEL:.0%} curve band", f"{LEVEL:.0%} new-observation band"
+
+
+class Placed(Protocol):
+    """Data along a figure's axis: a `Fit`, or a PyMC model's observations."""
+
+    @property
+    def x(self) -> Array: ...
+    @property
+    def t(self) -> Array: ...
+    @property
+    def grid(self) -> Array: ...
+    @property
+    def several_inputs(self) -> bool: ...
+    @property
+    def cover(self) -> tuple[float, float] | None: ...
+    def position(self, x: Array) -> Array: ...
 
 
 def fit_bands(fit: Fit, labels: Labels | None = None, ax: Axes | None = None) -> Figure:
@@ -46,12 +64,16 @@ def fit_bands(fit: Fit, labels: Labels | None = None, ax: Axes | None = None) ->
     return figure
 
 
-def overlay(comparison: "RegressionComparison", labels: Labels | None = None) -> Figure:
+def overlay(
+    comparison: "RegressionComparison | ModelComparison", labels: Labels | None = None
+) -> Figure:
     """Exact and sampled bands over the data. The strip below shows what an overlay would hide.
 
-    It takes the result of `run`; that of `check` has no model, and so no bands.
+    It takes the result of `run` or `check_model`; that of `check` has no model, and so no bands.
     """
     fit, drawn, labels = comparison.fit, comparison.bands, labels or Labels()
+    if fit is None or drawn is None:
+        raise InputError("no bands were checked for this model, so there are none to draw")
     figure, axes = panels(9, 7, 2, sharex=True, height_ratios=[3, 1.15])
     ax, strip = axes[:, 0]
     at = _exact(ax, fit, drawn.exact, comparison.judgement.side)
@@ -79,9 +101,7 @@ def overlay(comparison: "RegressionComparison", labels: Labels | None = None) ->
     return figure
 
 
-def _strip(
-    ax: Axes, at: Array, comparison: "RegressionComparison", styles: list[dict[str, Any]]
-) -> None:
+def _strip(ax: Axes, at: Array, comparison: "Comparison", styles: list[dict[str, Any]]) -> None:
     sampling = comparison.sampling
     if not comparison.health.min_ess:
         ax.text(0.5, 0.5, "The chains cannot be scored", ha="center", transform=ax.transAxes)
@@ -120,7 +140,7 @@ def residuals(fit: Fit, labels: Labels | None = None, ax: Axes | None = None) ->
     return figure
 
 
-def _exact(ax: Axes, fit: Fit, bands: Bands, side: str) -> Array:
+def _exact(ax: Axes, fit: Placed, bands: Bands, side: str) -> Array:
     at = fit.position(fit.grid)
     ax.plot(at, bands.curve.mean, label=f"{side} mean", zorder=3, **EXACT_LINE)
     for name, band, alpha in ((CURVE, bands.curve, 0.33), (OBSERVATION, bands.observation, 0.14)):
@@ -133,7 +153,7 @@ def _exact(ax: Axes, fit: Fit, bands: Bands, side: str) -> Array:
     return at
 
 
-def _shade_beyond(ax: Axes, fit: Fit) -> None:
+def _shade_beyond(ax: Axes, fit: Placed) -> None:
     """Where predictions were asked for beyond the data."""
     if fit.cover is None or fit.several_inputs or not len(fit.x):
         return
@@ -144,7 +164,7 @@ def _shade_beyond(ax: Axes, fit: Fit) -> None:
             label = None
 
 
-def _data(ax: Axes, fit: Fit) -> None:
+def _data(ax: Axes, fit: Placed) -> None:
     rows = some_rows(len(fit.t))
     plot_data(ax, fit.position(fit.x[rows]), fit.t[rows], _counted("Data", len(rows), len(fit.t)))
 
@@ -153,7 +173,7 @@ def _counted(label: str, shown: int, total: int) -> str:
     return label if shown == total else f"{label} ({shown:,} of {total:,})"
 
 
-def _label_axes(ax: Axes, fit: Fit, labels: Labels, y: str) -> None:
+def _label_axes(ax: Axes, fit: Placed, labels: Labels, y: str) -> None:
     dress(ax, f"Predicted mean of {labels.t}" if fit.several_inputs else labels.x[0], y)
     if labels.dates[0] and not fit.several_inputs:
         locator = AutoDateLocator(minticks=3, maxticks=7)

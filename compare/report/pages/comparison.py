@@ -17,6 +17,7 @@ from compare.report.pages.parts import WEIGHTS_LISTED, checks_section, number
 from compare.report.words import weights_shown
 
 if TYPE_CHECKING:
+    from compare.models.checking import ModelComparison
     from compare.studies.comparison import Comparison
     from compare.studies.full_run import RegressionComparison
 
@@ -40,7 +41,9 @@ def comparison_page(
     )
 
 
-def predictions_section(comparison: "RegressionComparison", labels: Labels) -> Section:
+def predictions_section(
+    comparison: "RegressionComparison | ModelComparison", labels: Labels
+) -> Section:
     """The exact and the sampled bands over the data."""
     caption = (
         "The predictive mean and both bands over the data, from the closed form and from the "

@@ -29,8 +29,7 @@ def model_page(result: ModelComparison | Unsampled, about: Sequence[str]) -> Pag
     chains, draws, _ = result.trace.w.shape
     sections = []
     if result.fit is not None:
-        with_bands: Any = result  # its `fit` has the members of a `Fit` that the overlay draws
-        sections.append(predictions_section(with_bands, Labels(t=result.fit.name)))
+        sections.append(predictions_section(result, Labels(t=result.fit.name)))
     sections.append(
         Section("Model and data", [*about, f"Draws: {chains} x {draws:,} from {result.source}."])
     )
