@@ -530,7 +530,7 @@ def test_a_stored_run_repeats_its_header_line(table, tmp_path):
 
 
 @pytest.mark.parametrize("row", ["7;8", "7\t8", "7 8.5"])
-@pytest.mark.parametrize("text", ["x,y\n{}\n1,2\n3,4\n5,6\n", "x,y\n1,2\n3,4\n5,6\n{}\n"])
+@pytest.mark.parametrize("text", ["x,y\n{}\n1,2\n3,4\n5,6\n", "x,y\n" + "1,2\n" * 6 + "{}\n"])
 def test_a_row_with_another_separator_is_no_title_or_note(table, text, row):
     with pytest.raises(ValueError, match="another separator"):
         read_table(table(text.format(row)))
