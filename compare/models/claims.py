@@ -12,7 +12,7 @@ from compare.checks.finding import Finding
 from compare.diagnosis.numbers import Part
 from compare.diagnosis.suspects import Suspect
 from compare.inputs.claims import Claim
-from compare.models.conjugate import as_problem
+from compare.models.conjugate import as_problem, may_be_normal_gamma
 from compare.models.differences import broadcast_suspect, find_differences, find_slips
 from compare.models.posterior import ExactPosterior
 from compare.studies.comparison import Judgement
@@ -119,6 +119,12 @@ def _as_gaussian(exact: ExactPosterior) -> Gaussian:
 def _judge_moments(claim: Claim, exact: ExactPosterior, density: Finding) -> Judgement:
     """Where no formula of the book applies, m_N and S_N are the posterior's mean and covariance."""
     if {"a_N", "b_N"} & claim.keys():
+        if may_be_normal_gamma(exact):
+            raise InputError(
+                "a_N and b_N can be checked only for the book's Normal-Gamma model: a proper "
+                "prior, and one observed variable with one sd and no offset. For this model, "
+                "give the posterior's mean and covariance as m_N and S_N"
+            )
         return Judgement(
             "wrong", [Finding("claimed prior", False, "the model is not Normal-Gamma")]
         )

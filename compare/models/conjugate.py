@@ -7,6 +7,7 @@ from analytic.spec.validation import Array
 from compare.diagnosis.mistakes import Problem
 from compare.models.graphs import Graph, batched
 from compare.models.posterior import ExactPosterior
+from compare.models.regression import Term
 from compare.models.rows import term_rows
 
 PROBES = np.linspace(-4, 4, 5)[:, None]  # values of u
@@ -18,15 +19,11 @@ def as_problem(exact: ExactPosterior) -> Problem | None:
 
     Its x is the design matrix: a row holds what multiplies each weight.
     """
-    regression, M = exact.regression, exact.regression.M
-    observed = [term for term in regression.terms if term.observed]
-    if exact.log_evidence is None or regression.K > 1 or len(observed) != 1:
+    regression, M, u = exact.regression, exact.regression.M, exact.quadrature.peak
+    likelihood = plain_likelihood(exact)
+    if likelihood is None or exact.log_evidence is None or regression.K > 1:
         return None
-    (likelihood,), u = observed, exact.quadrature.peak
     sd = regression.evaluate(likelihood.sd, np.zeros(M), u)
-    offset = regression.evaluate(likelihood.mean, np.zeros(M), u)
-    if np.ptp(sd) > 0 or offset.any():
-        return None
 
     # The residuals are (value - mean) / sd, so [A | b] holds -[Phi | t] / sd.
     beta = float(sd.max()) ** -2
@@ -46,6 +43,30 @@ def as_problem(exact: ExactPosterior) -> Problem | None:
         return None
     same = abs(posterior.log_evidence - exact.log_evidence) <= SAME_EVIDENCE
     return Problem(posterior, x, t) if same else None
+
+
+def plain_likelihood(exact: ExactPosterior) -> Term | None:
+    """The one observed variable, if it has one sd throughout and no offset, as in the book."""
+    regression = exact.regression
+    observed = [term for term in regression.terms if term.observed]
+    if len(observed) != 1:
+        return None
+    point = np.zeros(regression.M), exact.quadrature.peak
+    sd, offset = (regression.evaluate(g, *point) for g in (observed[0].sd, observed[0].mean))
+    return None if np.ptp(sd) > 0 or offset.any() else observed[0]
+
+
+def may_be_normal_gamma(exact: ExactPosterior) -> bool:
+    """Whether m_N is the same at every value of the one scale, in a model unlike the book's.
+
+    So it is under a flat prior, and under a Normal-Gamma one with an offset or weighted data.
+    """
+    regression, quadrature = exact.regression, exact.quadrature
+    if regression.K != 1 or (exact.log_evidence is not None and plain_likelihood(exact)):
+        return False
+    heavy = quadrature.weights > 1e-6
+    means, sds = (a[heavy, : regression.M] for a in (quadrature.means, quadrature.sds))
+    return bool((np.ptp(means, axis=0) <= 1e-6 * sds.max(axis=0)).all())
 
 
 def _gamma_prior(exact: ExactPosterior, sd: Graph) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 
 from analytic.spec.validation import Array, InputError
 from compare.inputs.traces import Trace
-from compare.inputs.variables import Variables, as_variables
+from compare.inputs.variables import UNNAMED, Variables, as_variables
 from compare.models.derived import Derived
 from compare.models.posterior import ExactPosterior
 from compare.models.regression import Regression, Variable
@@ -69,9 +69,12 @@ def _values(variables: Variables, name: str, shape: tuple[int, ...]) -> Array:
 
 
 def _missing(missing: list[Variable], variables: Variables) -> InputError:
+    hint = ""
+    if list(variables.shapes) == [UNNAMED]:
+        hint = f". A bare array or table is read as {UNNAMED!r}: give a dict of arrays"
     return InputError(
         f"the trace lacks the model's {', '.join(repr(variable.name) for variable in missing)}. "
-        f"Variables are matched by name, and it has {list(variables.shapes)[:40]}"
+        f"Variables are matched by name, and it has {list(variables.shapes)[:40]}{hint}"
     )
 
 

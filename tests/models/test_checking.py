@@ -180,3 +180,13 @@ def test_with_a_scale_only_the_wrong_half_is_named_and_the_reading_is_given():
     assert lines[0].endswith("Wrong in the claim: S_N.")
     assert "one about a, then b" in lines[1]
     assert "with s integrated out" in lines[2]
+
+
+@pytest.mark.parametrize(("flat", "offset"), [(True, 0.0), (False, 1.0)])
+def test_a_N_that_may_be_right_is_refused_and_not_accused(flat, offset):
+    with pm.Model() as model:
+        sd = pm.InverseGamma("variance", 2, 3) ** 0.5
+        w = pm.Flat("w", shape=2) if flat else pm.Normal("w", 0, sd, shape=2)
+        pm.Normal("t", offset + Phi[:, :2] @ w, sd, observed=y)
+    with pytest.raises(InputError, match="only for the book's Normal-Gamma"):
+        with_right_draws(model, {"a_N": 10 if flat else 11})
