@@ -81,7 +81,8 @@ class Batches:
     def positive(self, average: Average, expected: float) -> Scores:
         """Statistics, such as squares, whose sd is proportional to their mean."""
         scores = self.means(average, expected)  # centred, or a tiny spread would round to zero
-        seen = np.clip(1 + scores.difference / expected, 1e-300, 1)
+        # Chance never loses three quarters; and without a floor, a gross fault would hide here.
+        seen = np.clip(1 + scores.difference / expected, 0.25, 1)
         return Scores(scores.difference, scores.error / seen)
 
     def shares(self, average: Average, expected: float) -> Scores:

@@ -51,7 +51,7 @@ def test_a_diagonal_covariance():
 @pytest.mark.parametrize(
     ("part", "name"), [("curve", "curve band"), ("observation", "observation band")]
 )
-@pytest.mark.parametrize("factor", [0.9, 1.1, 5])
+@pytest.mark.parametrize("factor", [1e-6, 0.9, 1.1, 5, 1e6])
 def test_a_wrong_band_alone(part, name, factor):
     bands = Fit(EXACT, *PROBLEM[1:]).bands()
     wrong = replace(getattr(bands, part), scale=factor * getattr(bands, part).scale)
