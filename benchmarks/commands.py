@@ -67,6 +67,8 @@ def large_runs() -> None:
             "`run`, 10,000 rows, M = 200": ["run", table(folder, 10_000), "--count", 198],
             "`fit`, 100 rows": ["fit", EXAMPLES / "nile.csv"],
             "`fit`, 1,000,000 rows": ["fit", long],
+            "`solution`, one file": ["solution", f"{EXAMPLES}/mine.py:posterior"],
+            "`model`": ["model", EXAMPLES / "line_model.py"],
             "`calibrate`, 1,000 replicates": ["calibrate"],
             "`figures`": ["figures"],
             "`samplers`": ["samplers"],

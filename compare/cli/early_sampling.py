@@ -1,7 +1,4 @@
-"""Start our sampler on the second core, while the first imports what checks and draws its result.
-
-Together with drawing on both cores, this takes a third off the default run's time.
-"""
+"""Start our sampler on the second core, while the first imports what checks and draws its result."""
 
 import sys
 from collections.abc import Callable

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from compare.cli.options import add_output
+from compare.cli.options import add_output, add_trace
 
 SAMPLING_OPTIONS = ("draws", "chains", "target_accept")
 
@@ -17,14 +17,7 @@ def add_options(command: ArgumentParser) -> None:
     )
     add_output(command)
     add("--claim", type=Path, metavar="FILE", help="your formula's m_N and S_N, as JSON or npz")
-    add(
-        "--trace",
-        type=Path,
-        nargs="+",
-        action="extend",
-        metavar="FILE",
-        help="your draws, matched by name: ArviZ NetCDF or CmdStan CSV",
-    )
+    add_trace(command, "your draws, matched by name: ArviZ NetCDF or CmdStan CSV")
     add("--seed", type=int, default=0, help="for the draws (0)")
     add("--draws", type=int, help="draws in each chain (2500)")
     add("--chains", type=int, help="number of chains (4)")

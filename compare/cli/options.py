@@ -28,6 +28,12 @@ def add_draws(command: ArgumentParser) -> None:
     command.add_argument("--draws", type=int, help="draws in each chain (10000)")
 
 
+def add_trace(command: ArgumentParser, formats: str) -> None:
+    command.add_argument(
+        "--trace", type=Path, nargs="+", action="extend", metavar="FILE", help=formats
+    )
+
+
 def add_data(command: ArgumentParser) -> None:
     add = command.add_argument_group("data").add_argument
     add(

@@ -3,7 +3,15 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from compare.cli.options import add_data, add_draws, add_model, add_output, add_predict, add_seed
+from compare.cli.options import (
+    add_data,
+    add_draws,
+    add_model,
+    add_output,
+    add_predict,
+    add_seed,
+    add_trace,
+)
 
 
 def add_options(command: ArgumentParser) -> None:
@@ -22,14 +30,7 @@ def add_options(command: ArgumentParser) -> None:
     )
     add("--form", choices=("auto", "textbook", "rotated"), help="of the PyMC model (auto)")
     add("--claim", type=Path, metavar="FILE", help="your m_N, S_N and more, as JSON or npz")
-    add(
-        "--trace",
-        type=Path,
-        nargs="+",
-        action="extend",
-        metavar="FILE",
-        help="your draws: ArviZ NetCDF, CmdStan CSV or npy",
-    )
+    add_trace(command, "your draws: ArviZ NetCDF, CmdStan CSV or npy")
     add(
         "--var",
         action="append",

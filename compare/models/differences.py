@@ -183,7 +183,7 @@ def _is_telling(readings: list[Reading], factors: Array) -> bool:
     scaled = (
         any(free) and all(r.fixed for r in readings) and np.allclose(factors, factors[0], 1e-3, 0)
     )
-    return sum(free) < M * (M + 3) / 2 and factors.min() > 1e-9 and not scaled
+    return bool(sum(free) < M * (M + 3) / 2 and factors.min() > 1e-9 and not scaled)
 
 
 def _name(reading: Reading, factor: float, exact: ExactPosterior) -> Iterator[Suspect]:
