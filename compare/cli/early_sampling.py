@@ -1,4 +1,4 @@
-"""Start our sampler on the second core, while the first imports what checks and draws its result."""
+"""Start our sampler on the second core, while the first imports the checks and the figures."""
 
 import sys
 from collections.abc import Callable
