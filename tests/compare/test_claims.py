@@ -182,3 +182,11 @@ def test_the_covariance_for_S_N_is_not_also_called_a_stray_factor():
     claim = printed_claim()
     cov = claim["S_N"] * claim["b_N"] / (claim["a_N"] - 1)
     assert [suspect.name for suspect in judged({"S_N": cov}).suspects] == ["covariance-for-S_N"]
+
+
+@pytest.mark.parametrize(("unit", "expected"), [(0.04, "right"), (0.025, "lost digits")])
+def test_rounding_is_harmless_up_to_a_twentieth_of_an_sd(unit, expected):
+    """3.14 is 0.0016 off pi."""
+    assert (
+        assess_numbers(np.array([3.14]), np.array([np.pi]), np.array([unit]), 0).outcome == expected
+    )

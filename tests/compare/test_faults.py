@@ -162,3 +162,16 @@ def test_a_sampled_noise_against_a_model_that_fixes_it(rng):
     (model, x, t), w, beta = line_with_unknown_noise(rng)
     fixed = Model(model.basis, KnownNoise.isotropic(2, 0.01, 50))
     assert "different models" in said(run(fixed, x, t, trace={"w": w, "sigma": beta**-0.5}))
+
+
+def test_one_tail_clipped_too_lightly_for_the_moments(z):
+    z[..., 0] = z[..., 0].clip(max=2.49)
+    result = check(z, np.zeros(3), np.eye(3))
+    assert result.sampling.failed == {"shape"}
+    assert "of w0 lies 2.5 sds above" in said(result)
+
+
+def test_two_chains_whose_spreads_cancel(z):
+    z[0, :, 1] *= 1.1
+    z[1, :, 1] *= 0.889
+    assert check(z, np.zeros(3), np.eye(3)).sampling.failed == {"each chain"}

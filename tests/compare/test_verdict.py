@@ -7,10 +7,11 @@ from scipy import stats
 
 from analytic import fit
 from compare import check, run
-from compare.checks.batches import Family
+from compare.checks.batches import Batches, Family
 from compare.checks.density import check_density
 from compare.checks.health import chain_health, judge_health
 from compare.checks.verdict import blame, decide
+from compare.report.records import comparison_record
 from tests.conftest import SEED, exact_trace, sine
 
 A, D, X = "agree", "disagree", "inconclusive"
@@ -118,3 +119,24 @@ def test_advice_never_names_the_form_in_use():
         said = " ".join(run(*sine(20), draws=30, form=form, sampler="nuts", seed=SEED).explanation)
         assert "--draws" in said
         assert other or "--form" not in said
+
+
+def test_short_batches_widen_the_error():
+    """Batch means of 1 and -1 in turn have the standard error 1 / sqrt(63)."""
+    values = np.tile([1.0, -1], 32)
+    scores = Batches(4, 16, ess=630).means(lambda rows: values[rows])
+    assert scores.error == pytest.approx(np.sqrt((1 + 63 / 630) / 63))
+
+
+def test_the_headline_lists_the_variables_that_went_unread(rng):
+    z = rng.standard_normal((4, 1000, 3))
+    result = check({"w": z[..., :2], "tau": z[..., 2]}, np.zeros(2), np.eye(2))
+    assert "Not checked: the trace's tau" in result.explanation[0]
+
+
+def test_the_record_has_the_worst_diagnostics(rng):
+    z = rng.standard_normal((4, 1000, 2))
+    z[0, :, 1] += 3
+    sampled = comparison_record(check(z, np.zeros(2), np.eye(2)))["sampled"]
+    assert sampled["max_rhat"] > 1.4
+    assert sampled["min_ess"] < 100
