@@ -172,6 +172,6 @@ def test_one_tail_clipped_too_lightly_for_the_moments(z):
 
 
 def test_two_chains_whose_spreads_cancel(z):
-    z[0, :, 1] *= 1.1
-    z[1, :, 1] *= 0.889
+    z[0] *= [1.1, 0.889, 1]
+    z[1] *= [0.889, 1.1, 1]
     assert check(z, np.zeros(3), np.eye(3)).sampling.failed == {"each chain"}
