@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 from importlib import import_module
-from importlib.util import LazyLoader, find_spec, module_from_spec
+from types import ModuleType
 from typing import Any
 
 import mcmc
@@ -24,9 +24,18 @@ def start_sampling(model: Model, x: Array, t: Array, **options: Any) -> Callable
 
 
 def _postpone(name: str) -> None:
-    """Let `import name` do nothing until the module is used, by importlib's own recipe."""
-    spec = None if name in sys.modules else find_spec(name)
-    if spec and spec.loader:
-        spec.loader = LazyLoader(spec.loader)
-        sys.modules[name] = module_from_spec(spec)
-        spec.loader.exec_module(sys.modules[name])
+    """Let `import name` do nothing until the module is used.
+
+    importlib's LazyLoader will not do: the import statement itself counts as a use.
+    """
+
+    def load(attribute: str) -> Any:
+        if attribute.startswith("__"):  # asked of every module by `inspect`
+            raise AttributeError(attribute)
+        if sys.modules.get(name) is stand_in:
+            del sys.modules[name]
+        return getattr(import_module(name), attribute)
+
+    stand_in = ModuleType(name)
+    vars(stand_in)["__getattr__"] = load
+    sys.modules.setdefault(name, stand_in)

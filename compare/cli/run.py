@@ -43,7 +43,7 @@ def add_options(command: ArgumentParser) -> None:
 
 
 def execute(options: Namespace) -> str | None:
-    from analytic import InputError
+    from analytic import InputError, fit
     from compare.cli.early_sampling import start_sampling
     from compare.cli.files import fit_files
     from compare.cli.setting import SAMPLING_OPTIONS, given, load_setting
@@ -76,8 +76,11 @@ def execute(options: Namespace) -> str | None:
     from compare.report.figures.style import warm_up
     from compare.report.pages.comparison import comparison_page
     from compare.studies.full_run import run
+    from compare.studies.judging import density_of
 
+    # While the sampler works: the fonts, and the density check's compiled graph.
     warm_up()
+    density_of(fit(model, data.x[:0], data.t[:0]), data.x[:0], data.t[:0])
     if sampled:
         trace = sampled()
     result = run(
