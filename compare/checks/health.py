@@ -1,6 +1,5 @@
 """Can these chains support a verdict at all?"""
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,10 +7,6 @@ import numpy as np
 from analytic.spec.validation import Array
 from compare.checks.advice import YOUR_SAMPLER, Advice
 from compare.checks.finding import Finding
-
-with warnings.catch_warnings():  # ArviZ 0.23 announces its successor on import
-    warnings.filterwarnings("ignore", r"\s*ArviZ is undergoing", FutureWarning)
-    import arviz as az
 
 # Vehtari et al. (2021) propose these two limits for rank-normalised draws. Here they apply to the
 # plain split R-hat and effective size of each variable and of its centred square, since means and
@@ -102,6 +97,8 @@ def judge_health(
 
 
 def _diagnose(values: Array, is_chain: bool) -> tuple[float, float]:
+    import arviz as az  # takes a second, which marking code need not wait for
+
     centred = np.ascontiguousarray((values - values.mean()) / values.std())
     both = [centred, centred**2]
     with np.errstate(all="ignore"):

@@ -1,6 +1,7 @@
 """crosscheck run"""
 
 from argparse import ArgumentParser, Namespace
+from importlib import import_module
 from pathlib import Path
 
 from compare.cli.options import (
@@ -78,7 +79,8 @@ def execute(options: Namespace) -> str | None:
     from compare.studies.full_run import run
     from compare.studies.judging import density_of
 
-    # While the sampler works: the fonts, and the density check's compiled graph.
+    # While the sampler works: ArviZ, the fonts, and the density check's compiled graph.
+    import_module("arviz")
     warm_up()
     density_of(fit(model, data.x[:0], data.t[:0]), data.x[:0], data.t[:0])
     if sampled:
