@@ -1,6 +1,6 @@
 """Faults in draws: none agrees, however large, and each is named in a sampler's terms.
 
-Each fault is caught in over 99% of runs at its smallest size: see `make error-rates`.
+Each fault was caught in 20 of 20 runs at each size: see `make error-rates`.
 """
 
 import re
