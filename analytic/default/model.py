@@ -10,6 +10,7 @@ from analytic.default.candidates import Interval, Layout
 from analytic.default.scores import Scorer
 from analytic.default.search import Choice, choose_curve, choose_slopes
 from analytic.default.sketch import Groups
+from analytic.linalg.blocks import one_blas_thread
 from analytic.spec.model import Model
 from analytic.spec.prior import KnownNoise, NormalGamma, Prior
 from analytic.spec.validation import Array, InputError, numbers, positive, vector
@@ -18,6 +19,7 @@ A_0 = 1.0  # the prior on the noise weighs as much as two observations
 WIDE = 100.0  # prior variance of the intercept and the trend, over the variance of t
 
 
+@one_blas_thread()
 def default_model(
     x: ArrayLike,
     t: ArrayLike,

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
 from typing import TypeVar
 
@@ -20,6 +21,13 @@ FEWEST_BLOCK_ROWS = 1024
 PART_ROWS = 2**16  # fixed, so that results do not depend on the number of cores
 
 _blas = cache(ThreadpoolController)
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """For many small matrices. NumPy's BLAS threads and SciPy's fight for the cores."""
+    with _blas().limit(limits=1):
+        yield
 
 
 def map_blocks(
@@ -44,5 +52,5 @@ def map_blocks(
     if len(x) <= PART_ROWS:
         return [work(blocks(0))]
     # The blocks are too thin for BLAS's own threads, which would only get in the way of ours.
-    with _blas().limit(limits=1), ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+    with one_blas_thread(), ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
         return list(pool.map(work, map(blocks, range(0, len(x), PART_ROWS))))
