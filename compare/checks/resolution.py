@@ -40,7 +40,7 @@ def find_resolution(
     exact_variance = np.diag(exact.cov)
     if np.isfinite(exact_variance).all():
         shift = (draws[:, :M].mean(axis=0) - exact.mean[:M]) / np.sqrt(exact_variance)
-        ratio = draws[:, :M].var(axis=0, ddof=1) / exact_variance
+        ratio = draws[:, :M].var(axis=0, ddof=min(1, len(draws) - 1)) / exact_variance
         mean = max(mean, np.abs(shift).max())
         variance = max(variance, np.abs(ratio - 1).max())
     return Resolution(float(mean), float(variance), float(scale))
