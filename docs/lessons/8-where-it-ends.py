@@ -259,11 +259,9 @@ factor = exact.b_N / (exact.a_N - 1)
 print(f"{factor:.3g}")
 
 # %% tags=["check"]
-import re
-
 assert np.allclose(exact.cov, factor * exact.S_N)
-named = re.search(r"factor: ([\d.]+) times", " ".join(confused.suspects))
-assert np.isclose(float(named[1]), factor, rtol=0.01)
+assert confused.suspects[0].name == "covariance-for-S_N"
+assert "b_N / (a_N - 1)" in confused.suspects[0]
 
 # %% [markdown] tags=["exercise"]
 # **2.** A confident prior on the noise is known noise again. Choose `S_0`, `a_0` and `b_0` so that
