@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from analytic import Posterior, Predictive, default_model, fit
-from analytic.spec.validation import Array
+from analytic.validation import Array
 
 Curve = Callable[[Array], Array]
 

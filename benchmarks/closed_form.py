@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.linear_model import BayesianRidge
 
 from analytic import default_model, fit, leave_one_out, maximise_evidence
-from analytic.spec.validation import Array
+from analytic.validation import Array
 from benchmarks.timing import in_turn, peak_megabytes, problem, row
 
 

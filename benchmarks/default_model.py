@@ -18,7 +18,7 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, WhiteKernel
 
 from analytic import Predictive, default_model, fit
-from analytic.spec.validation import Array
+from analytic.validation import Array
 from benchmarks.timing import in_turn, problem, row
 
 FOLDS = 5

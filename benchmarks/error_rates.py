@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 
 import mcmc
 from analytic import GaussianBasis, Model, NormalGamma, Posterior, fit
-from analytic.spec.validation import Array
+from analytic.validation import Array
 from benchmarks.zoo import ZOO, chains
 from compare import Fit, nine_bases
 from compare.checks.bands import BandDraws

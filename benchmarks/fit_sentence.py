@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from analytic import GaussianBasis, KnownNoise, Model, NormalGamma, default_model, fit
-from analytic.spec.validation import Array
+from analytic.validation import Array
 from compare import Fit
 
 Problem = tuple[Model, Array, Array]

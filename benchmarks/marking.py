@@ -19,7 +19,7 @@ def write_class(folder: Path) -> None:
     """Copies of the test submissions, most of them faulty, and of the answer with every part."""
     hangs = SUBMISSIONS / "stubborn.py"
     others = [path for path in sorted(SUBMISSIONS.glob("*.*")) if path != hangs]
-    sources = cycle([*others, ROOT / "analytic" / "exact" / "as_printed.py"])
+    sources = cycle([*others, ROOT / "analytic" / "as_printed.py"])
     for number in range(1, SIZE + 1):
         source = hangs if number % (SIZE // HANGING) == 0 else next(sources)
         (folder / f"student{number:03}{source.suffix}").write_bytes(source.read_bytes())

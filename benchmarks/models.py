@@ -113,7 +113,7 @@ def nuts_verdicts(runs: int) -> None:
 
     from compare import check_model
     from compare.models.checking import DRAWS, TUNING
-    from mcmc.nuts import run_nutpie
+    from mcmc.nutpie import run_nutpie
 
     for name, model, target_accept in (
         ("regression", regression(30, 2), 0.8),

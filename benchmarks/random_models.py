@@ -10,8 +10,8 @@ from numpy.random import Generator
 from threadpoolctl import threadpool_limits
 
 import analytic
-from analytic.spec.basis import Basis
-from analytic.spec.validation import Array
+from analytic.basis import Basis
+from analytic.validation import Array
 from compare import run
 from compare.teaching.examples import Example
 

@@ -18,7 +18,7 @@ from numpyro import distributions, infer
 from threadpoolctl import threadpool_limits
 
 import mcmc
-from analytic.spec.validation import Array
+from analytic.validation import Array
 from benchmarks.timing import problem, row, settle, timed
 from compare import calibrate, nine_bases
 from compare.checks.health import chain_health

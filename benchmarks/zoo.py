@@ -13,7 +13,7 @@ from scipy import stats
 from scipy.signal import lfilter
 from scipy.special import ndtr
 
-from analytic.spec.validation import Array
+from analytic.validation import Array
 
 Spoil = Callable[[Array, float, Generator], Array]
 

@@ -1,6 +1,6 @@
 """The same regression in PyMC. Nothing here sees m_N or S_N.
 
-Names load on first use, so that `mcmc.budget` can refuse bad input before PyMC is imported.
+Names load on first use, so that bad input is refused before PyMC is imported.
 """
 
 import warnings

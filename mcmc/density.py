@@ -10,9 +10,9 @@ import pytensor
 from numpy.typing import ArrayLike
 from pytensor.graph.replace import graph_replace
 
-from analytic.spec.model import Model
-from analytic.spec.prior import KnownNoise, Prior
-from analytic.spec.validation import Array
+from analytic.model import Model
+from analytic.prior import KnownNoise, Prior
+from analytic.validation import Array
 from mcmc.graph import Form, once_per_shape
 from mcmc.model import textbook
 

@@ -6,9 +6,9 @@ These are the very models that are sampled. The prior's covariance is S_0 = L_0 
 import pymc as pm
 from numpy.typing import ArrayLike
 
-from analytic.spec.model import Model
-from analytic.spec.prior import KnownNoise, Prior
-from analytic.spec.validation import Array
+from analytic.model import Model
+from analytic.prior import KnownNoise, Prior
+from analytic.validation import Array
 from mcmc.graph import Form
 
 

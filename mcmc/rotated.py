@@ -17,10 +17,10 @@ from typing import Self
 import numpy as np
 import pymc as pm
 
-from analytic.linalg.reduced import Reduced
-from analytic.spec.model import Model
-from analytic.spec.prior import KnownNoise
-from analytic.spec.validation import Array
+from analytic.model import Model
+from analytic.prior import KnownNoise
+from analytic.qr import Reduced
+from analytic.validation import Array
 from mcmc.graph import Form
 
 

@@ -16,10 +16,9 @@ import pyarrow
 import pymc as pm
 import pytensor
 
-from analytic.spec.validation import Array
-from mcmc import compiled
+from analytic.validation import Array
 from mcmc.graph import Form
-from mcmc.nuts import KEYWORDS, run_nutpie
+from mcmc.nutpie import KEYWORDS, compile_for_nutpie, is_tested, run_nutpie
 
 NUTPIE_STATS = {
     "diverging": "diverging",
@@ -63,7 +62,7 @@ def nutpie_nuts(job: Job) -> Output:
         options["low_rank_modified_mass_matrix"] = True
     elif not job.form.scales:
         options |= _quarter_turn(len(job.centre))
-    if compiled.is_tested():
+    if is_tested():
         return _fast_route(job, options)
     return _public_route(job, options)
 
@@ -72,7 +71,7 @@ def _fast_route(job: Job, options: dict[str, Any]) -> Output:
     def start(seed: int) -> Array:
         return job.centre + job.reach * np.random.default_rng(seed).uniform(-1, 1, len(job.centre))
 
-    model = compiled.compile_for_nutpie(job.form, len(job.centre), start)
+    model = compile_for_nutpie(job.form, len(job.centre), start)
     began = time.perf_counter()
     trace = run_nutpie(
         model, job.draws, job.chains, job.seed, job.progress, return_raw_trace=True, **options

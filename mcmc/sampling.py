@@ -7,11 +7,10 @@ import time
 import numpy as np
 from numpy.typing import ArrayLike
 
-from analytic.spec.model import Model
-from analytic.spec.validation import Array, InputError
-from mcmc.budget import CHAINS, DRAWS, FORMS, check_budget, check_seed
+from analytic.model import Model
+from analytic.validation import Array, InputError
 from mcmc.density import log_joint, log_terms
-from mcmc.draws import Draws
+from mcmc.draws import CHAINS, DRAWS, FORMS, Draws, check_budget, check_seed
 from mcmc.model import textbook
 from mcmc.rotated import Rotation
 from mcmc.samplers import SAMPLERS, Job, stay_at_the_start

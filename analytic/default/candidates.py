@@ -1,11 +1,11 @@
-"""The bases that the default model chooses among, laid out in the user's units."""
+"""The bases that the default model chooses among, and the priors that their weights may have."""
 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import toeplitz
 
-from analytic.default.spectrum import Spectrum, spectra
-from analytic.spec.basis import (
+from analytic.basis import (
     Basis,
     GaussianBasis,
     LinearBasis,
@@ -13,7 +13,64 @@ from analytic.spec.basis import (
     PolynomialBasis,
     SigmoidBasis,
 )
-from analytic.spec.validation import MAX_WEIGHTS, Array, InputError, positive, whole
+from analytic.validation import MAX_WEIGHTS, Array, InputError, positive, whole
+
+# Each doubling of the width multiplies its variance by 2^slope. At slope 1 the curves are as
+# rough as a random walk, and at slope 3 as smooth as its integral.
+SLOPES = (1, 2, 3, 5)
+MAX_WIDTH_RATIO = 1.5  # times the range of x
+MAX_DOUBLINGS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Spectrum:
+    """The prior variance that the curve gets from Gaussians of each width.
+
+    A wide Gaussian is a smooth sum of narrow ones. So independent weights on Gaussians of width S
+    give the same random curves as correlated weights on Gaussians of any smaller width s, and the
+    wider functions cost no weights of their own.
+    """
+
+    widths: Array
+    variances: Array
+    x_range: float
+
+    @property
+    def detrended_variance(self) -> float:
+        """Roughly, the variance of a random curve about its own straight line across the data.
+
+        Gaussians much wider than the data add little to it: they are nearly straight there.
+        """
+        return float((self.variances / (1 + 1000 * (self.widths / self.x_range) ** 4)).sum())
+
+    def covariance(self, basis: LocalBasis) -> Array:
+        """The prior covariance of the weights on the evenly spaced Gaussians of `basis`.
+
+        A width below the basis's own cannot be imitated: its variance goes to the basis's.
+        """
+        distance = (basis.centres - basis.centres[0]) / basis.width
+        blur = np.maximum((self.widths / basis.width) ** 2 - 1, 1e-9)  # squared widths add
+        correlation = _overlap(distance**2 / blur[:, None])
+        # Correlated weights add up to a larger curve than independent ones do, by this factor.
+        gain = 2 * correlation @ _overlap(distance**2) - 1
+        return np.asarray(toeplitz((self.variances / gain) @ correlation))
+
+
+def _overlap(squared_distance: Array) -> Array:
+    """The overlap of two Gaussians of width 1. It stops at 1e-44, short of slow subnormals."""
+    return np.exp(-np.minimum(squared_distance / 4, 100))
+
+
+def spectra(finest: float, x_range: float) -> list[Spectrum]:
+    """The width `finest` alone, then with its doublings at each slope. Each has variance 1."""
+    doublings = int(np.clip(np.log2(MAX_WIDTH_RATIO * x_range / finest) + 1e-6, 0, MAX_DOUBLINGS))
+    ratios = 2.0 ** np.arange(doublings + 1)
+    family = [Spectrum(np.array([finest]), np.ones(1), x_range)]
+    for slope in SLOPES:
+        variances = ratios**slope
+        family.append(Spectrum(finest * ratios, variances / variances.sum(), x_range))
+    return family
+
 
 Interval = tuple[float, float]
 
@@ -22,7 +79,9 @@ KINDS = ("gaussian", "sigmoid", "polynomial", "linear")
 GAPS = (1, 2, 3, 4, 6, 8, 11, 16, 23, 32, 45, 64, 90, 128, 181, 256, 330, 410)
 MAX_DEGREE = 12
 MARGIN = 0.1  # of the data's range, spanned on each side without being asked
-RUN_OUT = 2  # centres past each end of the span, so that the functions do not thin out inside it
+CENTRES_PAST_SPAN = (
+    2  # centres past each end of the span, so that the functions do not thin out inside it
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +175,7 @@ class Layout:
             spacing = (high - low) / gaps
             before, after = _centres_beyond(gaps, data, cover)
             centres = low + spacing * np.arange(-before, gaps + after + 1)
-            inset = (RUN_OUT - 0.01) * spacing  # a little less, against rounding
+            inset = (CENTRES_PAST_SPAN - 0.01) * spacing  # a little less, against rounding
             return centres, spacing, (centres[0] + inset, centres[-1] - inset)
 
         first, last = min(low, cover[0]), max(high, cover[1])
@@ -132,5 +191,5 @@ def _centres_beyond(gaps: int, data: Interval, cover: Interval) -> tuple[float, 
     asked = gaps * np.array([low - cover[0], cover[1] - high]) / (high - low)
     spanned = np.maximum(asked, max(MARGIN * gaps, 2))
     # The small step back keeps rounding in x from adding a centre.
-    before, after = np.ceil(spanned - 1e-6) + RUN_OUT
+    before, after = np.ceil(spanned - 1e-6) + CENTRES_PAST_SPAN
     return float(before), float(after)

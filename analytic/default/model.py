@@ -7,16 +7,18 @@ from numpy.typing import ArrayLike
 from scipy.linalg import block_diag
 
 from analytic.default.candidates import Interval, Layout
+from analytic.default.groups import Groups
 from analytic.default.scores import Scorer
 from analytic.default.search import Choice, choose_curve, choose_slopes
-from analytic.default.sketch import Groups
-from analytic.linalg.blocks import one_blas_thread
-from analytic.spec.model import Model
-from analytic.spec.prior import KnownNoise, NormalGamma, Prior
-from analytic.spec.validation import Array, InputError, numbers, positive, vector
+from analytic.model import Model
+from analytic.prior import KnownNoise, NormalGamma, Prior
+from analytic.qr import one_blas_thread
+from analytic.validation import Array, InputError, numbers, positive, vector
 
 A_0 = 1.0  # the prior on the noise weighs as much as two observations
-WIDE = 100.0  # prior variance of the intercept and the trend, over the variance of t
+VAGUE_VARIANCE_RATIO = (
+    100.0  # prior variance of the intercept and the trend, over the variance of t
+)
 
 
 @one_blas_thread()
@@ -84,7 +86,7 @@ def default_model(
 def unexplained_variance(x: ArrayLike, t: ArrayLike) -> float:
     """The noise variance that the search for the default model finds. It needs no full fit."""
     prior = cast(NormalGamma, default_model(x, t).prior)
-    return prior.b_0 / (A_0 * _caution(np.size(t)))
+    return prior.b_0 / (A_0 * _noise_inflation(np.size(t)))
 
 
 def _prior(choice: Choice, level: float, scorer: Scorer, N: int) -> Prior:
@@ -93,14 +95,18 @@ def _prior(choice: Choice, level: float, scorer: Scorer, N: int) -> Prior:
         return KnownNoise.isotropic(M, scorer.alpha, scorer.beta)
     m_0 = np.zeros(M)
     m_0[0] = level
-    wide = WIDE * max(scorer.t_variance, choice.noise) * np.eye(choice.candidate.wide)
+    wide = (
+        VAGUE_VARIANCE_RATIO * max(scorer.t_variance, choice.noise) * np.eye(choice.candidate.wide)
+    )
     covariance = block_diag(wide, choice.covariance)
     if scorer.beta:
         return KnownNoise(m_0, covariance, scorer.beta)
-    return NormalGamma(m_0, covariance / choice.noise, A_0, A_0 * _caution(N) * choice.noise)
+    return NormalGamma(
+        m_0, covariance / choice.noise, A_0, A_0 * _noise_inflation(N) * choice.noise
+    )
 
 
-def _caution(N: int) -> float:
+def _noise_inflation(N: int) -> float:
     """The noise variance that the prior expects, over the one that the search found.
 
     The model was chosen to suit these rows and then widened, so its fit understates the noise.

@@ -10,13 +10,13 @@ import numpy as np
 from scipy.special import logsumexp
 
 from analytic.default.candidates import Candidate
-from analytic.linalg.reduced import Reduced
-from analytic.spec.validation import Array
+from analytic.qr import Reduced
+from analytic.validation import Array
 
-RESOLVED = 1e-14  # the smallest ratio of two variances that the search can tell from zero
-STEP = 0.25  # between the scales that are tried, in powers of ten
-TILT = 0.1  # the prior on ln(scale) falls as scale^-TILT
-WILDEST = 30.0  # the most that a prior's curves may vary, over the variance of t
+MIN_VARIANCE_RATIO = 1e-14  # the smallest ratio of two variances that the search can tell from zero
+SCALE_STEP = 0.25  # between the scales that are tried, in powers of ten
+SCALE_PRIOR_EXPONENT = 0.1  # the prior on ln(scale) falls as scale^-SCALE_PRIOR_EXPONENT
+MAX_PRIOR_VARIANCE_RATIO = 30.0  # the most that a prior's curves may vary, over the variance of t
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +55,7 @@ class Scorer:
         misfits, log_occams = [], []
         for C in candidate.covariances():
             eigenvalues, axes = np.linalg.eigh(Phi @ C @ Phi.T)
-            eigenvalues = np.maximum(eigenvalues, RESOLVED * eigenvalues.max(initial=0))
+            eigenvalues = np.maximum(eigenvalues, MIN_VARIANCE_RATIO * eigenvalues.max(initial=0))
             variances = 1 + np.outer(scales, eigenvalues)  # of t along each axis, over the noise
             misfits.append(((t @ axes) ** 2 / variances).sum(axis=1) + leftover)
             log_occams.append(-np.log(variances).sum(axis=1) / 2)
@@ -68,11 +68,13 @@ class Scorer:
         else:
             noise = misfit / spare_rows
         log_evidence = np.array(log_occams) - (spare_rows * np.log(noise) + misfit / noise) / 2
-        log_weight, signal = log_evidence - TILT * np.log(scales), scales * noise
+        log_weight, signal = log_evidence - SCALE_PRIOR_EXPONENT * np.log(scales), scales * noise
         for row, spectrum in enumerate(candidate.spectra):
             # Otherwise a steep step among crowded x buys a curve that swings wildly elsewhere.
-            wild = spectrum.swing * signal[row] > WILDEST * np.maximum(self.t_size, noise[row])
-            log_weight[row, wild] = -np.inf
+            too_variable = spectrum.detrended_variance * signal[
+                row
+            ] > MAX_PRIOR_VARIANCE_RATIO * np.maximum(self.t_size, noise[row])
+            log_weight[row, too_variable] = -np.inf
         return Score(candidate, log_weight, noise, signal)
 
     def _scales(self, spare_rows: int) -> Array:
@@ -80,13 +82,15 @@ class Scorer:
         if self.alpha and self.beta:
             return np.array([self.beta / self.alpha])
         if self.alpha:
-            noises = self.t_size * 10 ** np.arange(np.log10(RESOLVED), 2, STEP / 2)
+            noises = self.t_size * 10 ** np.arange(np.log10(MIN_VARIANCE_RATIO), 2, SCALE_STEP / 2)
             return 1 / (self.alpha * noises)
         lowest = min(-1, np.floor(2 - np.log10(spare_rows)))  # long data can show a faint curve
-        highest = min(1 + spare_rows, -np.log10(RESOLVED))  # and short data no great precision
+        highest = min(
+            1 + spare_rows, -np.log10(MIN_VARIANCE_RATIO)
+        )  # and short data no great precision
         if self.beta:
             highest = np.log10(max(self.t_size * self.beta, 1)) + min(spare_rows, 4)
-        return 10 ** np.arange(lowest, highest + STEP / 2, STEP)
+        return 10 ** np.arange(lowest, highest + SCALE_STEP / 2, SCALE_STEP)
 
     def _least_misfit(self, spare_rows: int) -> float:
         """A few points on a line may lie there by luck, and do not show that there is no noise.
@@ -96,4 +100,4 @@ class Scorer:
         if self.beta:
             return 0.0
         by_luck = self.rough_noise * 0.1**spare_rows
-        return max(by_luck, RESOLVED * self.t_variance * spare_rows)
+        return max(by_luck, MIN_VARIANCE_RATIO * self.t_variance * spare_rows)

@@ -6,23 +6,24 @@ from typing import cast
 import numpy as np
 from scipy.special import softmax
 
-from analytic.default.candidates import GAPS, Candidate, Interval, Layout
+from analytic.basis import LocalBasis
+from analytic.default.candidates import GAPS, Candidate, Interval, Layout, Spectrum
+from analytic.default.groups import Groups
 from analytic.default.scores import Score, Scorer
-from analytic.default.sketch import Groups
-from analytic.default.spectrum import Spectrum
-from analytic.linalg.reduced import Reduced
-from analytic.spec.basis import LocalBasis
-from analytic.spec.validation import MAX_WEIGHTS, Array, InputError
+from analytic.qr import Reduced
+from analytic.validation import MAX_WEIGHTS, Array, InputError
 
-ALWAYS_TRIED = 64  # gaps; finer bases are costly, and are tried only on a sign that they help
-DECISIVE = 3.0  # a difference in log evidence: odds of 20 to 1
+MAX_GAPS_ALWAYS_TRIED = (
+    64  # gaps; finer bases are costly, and are tried only on a sign that they help
+)
+DECISIVE_LOG_BAYES_FACTOR = 3.0  # a difference in log evidence: odds of 20 to 1
 REFINEMENTS = 2  # steps between the listed resolutions, where the evidence has a sharp peak
-FEWEST_GAPS = 11
-# Each weight gains a variance of its own, for detail that the noise hides: HIDDEN / N times the
+MIN_GAPS = 11
+# Each weight gains a variance of its own, for detail that the noise hides: NUGGET / N times the
 # noise variance. benchmarks/band_coverage.py measures what that achieves.
-HIDDEN = 10.0
-MOST_HIDDEN = 0.25  # of the noise variance, however small N is
-WANDER = 0.3  # the variance of a walk beyond the data, one range away, over the swing within them
+NUGGET = 10.0
+MAX_NUGGET = 0.25  # of the noise variance, however small N is
+RANDOM_WALK_VARIANCE = 0.3  # the variance of a walk beyond the data, one range away, over the detrended_variance within them
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +45,9 @@ def choose_curve(
     layout: Layout, scorer: Scorer, rows: Groups, data: Interval, cover: Interval
 ) -> Choice:
     """The basis and prior for one x, which runs over `data`."""
-    scores = _within_reach(_climb(layout, scorer, rows, data, cover), layout, data, cover)
+    scores = _within_reach(
+        _score_resolutions(layout, scorer, rows, data, cover), layout, data, cover
+    )
 
     def spanning(resolution: int) -> Candidate:
         return _as_asked(layout.candidate(resolution, data, cover), scorer)
@@ -68,9 +71,9 @@ def choose_curve(
 
 def _with_room_for_detail(gaps: int) -> int:
     """A step finer than the evidence asks: the curve band must allow for what the noise hides."""
-    if gaps >= ALWAYS_TRIED:
+    if gaps >= MAX_GAPS_ALWAYS_TRIED:
         return gaps
-    return int(np.clip(round(np.sqrt(2) * gaps), FEWEST_GAPS, ALWAYS_TRIED))
+    return int(np.clip(round(np.sqrt(2) * gaps), MIN_GAPS, MAX_GAPS_ALWAYS_TRIED))
 
 
 def _as_asked(candidate: Candidate, scorer: Scorer) -> Candidate:
@@ -81,7 +84,7 @@ def _as_asked(candidate: Candidate, scorer: Scorer) -> Candidate:
     return replace(candidate, wide=wide, unit=np.ones(candidate.basis.size - wide), spectra=[])
 
 
-def _climb(
+def _score_resolutions(
     layout: Layout, scorer: Scorer, rows: Groups, data: Interval, cover: Interval
 ) -> list[Score]:
     """Score ever finer bases, until the evidence stops rising and nothing finer is in sight."""
@@ -96,9 +99,9 @@ def _climb(
     scores: list[Score] = []
     for resolution in layout.resolutions(int(rows.size.sum()), data):
         score, reduced = tried(resolution)
-        rising = score.log_evidence > _best_evidence(scores) + DECISIVE
+        rising = score.log_evidence > _best_evidence(scores) + DECISIVE_LOG_BAYES_FACTOR
         scores.append(score)
-        if resolution < ALWAYS_TRIED or rising:
+        if resolution < MAX_GAPS_ALWAYS_TRIED or rising:
             continue
         if not rows.has_finer_structure(score.candidate.basis, reduced, GAPS[-1] // 2):
             break
@@ -117,7 +120,7 @@ def _likely_peak(scores: list[Score]) -> int | None:
     near = scores[best - 1 : best + 2]
     resolutions = [score.candidate.resolution for score in near]
     gains = [score.log_evidence - scores[best].log_evidence for score in near]
-    if min(gains) > -DECISIVE:
+    if min(gains) > -DECISIVE_LOG_BAYES_FACTOR:
         return None
     parabola = np.polyfit(np.log(resolutions), gains, 2)
     top = -parabola[1] / (2 * parabola[0])
@@ -132,8 +135,8 @@ def _within_reach(
 ) -> list[Score]:
     """Those that can span `cover`. It may cost the finest detail, but not the curve's shape."""
     kept = [score for score in scores if layout.reaches(score.candidate.resolution, data, cover)]
-    ordinary = [score for score in scores if score.candidate.resolution <= ALWAYS_TRIED]
-    if not kept or _best_evidence(kept) < _best_evidence(ordinary) - DECISIVE:
+    ordinary = [score for score in scores if score.candidate.resolution <= MAX_GAPS_ALWAYS_TRIED]
+    if not kept or _best_evidence(kept) < _best_evidence(ordinary) - DECISIVE_LOG_BAYES_FACTOR:
         raise InputError(
             f"cover ({cover[0]:g} to {cover[1]:g}) reaches too far beyond the data ({data[0]:g} "
             f"to {data[1]:g}): spanning it takes more than the limit of {MAX_WEIGHTS} basis "
@@ -173,11 +176,15 @@ def _averaged(
         data[1] - data[0],
     )
     basis = cast(LocalBasis, candidate.basis)  # only Gaussians have spectra
-    covariance = mean.covariance(basis) + WANDER * mean.swing * _random_walks(basis.centres, data)
+    covariance = mean.covariance(
+        basis
+    ) + RANDOM_WALK_VARIANCE * mean.detrended_variance * _random_walks(basis.centres, data)
     M = len(covariance)
-    own = min(HIDDEN / N, MOST_HIDDEN) * noise
-    own = max(own, 1e-13 * M * covariance.max())  # positive definite even with next to no noise
-    return Choice(candidate, covariance + own * np.eye(M), noise)
+    nugget = min(NUGGET / N, MAX_NUGGET) * noise
+    nugget = max(
+        nugget, 1e-13 * M * covariance.max()
+    )  # positive definite even with next to no noise
+    return Choice(candidate, covariance + nugget * np.eye(M), noise)
 
 
 def _random_walks(centres: Array, data: Interval) -> Array:

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtr
 
-from analytic.exact.distributions import Marginal
-from analytic.spec.validation import Array, Mask
+from analytic.distributions import Marginal
+from analytic.validation import Array, Mask
 from compare.checks.batches import Batches, Scores
 
 LEVEL = 0.95

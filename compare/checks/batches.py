@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from scipy.special import stdtrit
 
-from analytic.spec.validation import Array
+from analytic.validation import Array
 
 # Fixed, and not chosen from the draws: a fault that made the chains look slower would then get
 # longer batches and a laxer limit, and so pass by growing.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from analytic.spec.validation import Array
+from analytic.validation import Array
 from compare.checks.finding import Finding
 
 POINTS = 12  # a wrong claim leaves a quadratic in w, and that is constant on no random set

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.fft import dct
 from scipy.special import betaincc
 
-from analytic.spec.validation import Array, Indices
+from analytic.validation import Array, Indices
 
 MOST_GROUPS = 2**17  # beyond this, neighbouring values count as tied
 MOST_ROWS = 20_000  # with several inputs, a flaw large enough to name is plain in this many

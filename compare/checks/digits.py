@@ -17,8 +17,8 @@ from typing import Literal
 
 import numpy as np
 
-from analytic.exact.gaussian import Gaussian
-from analytic.spec.validation import Array
+from analytic.distributions import Gaussian
+from analytic.validation import Array
 
 Moments = tuple[Array, Array]
 Outcome = Literal["right", "lost digits", "wrong"]

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import bdtr, bdtrc, chdtr, chdtrc, ndtr, ndtri, stdtr
 
-from analytic.exact.predictive import Predictive
-from analytic.spec.validation import Array
+from analytic.predictive import Predictive
+from analytic.validation import Array
 from compare.checks.dependence import Axis, axes_of, explaining_product
 
 LEVELS = (0.5, 0.8, 0.95)

@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from analytic.exact.distributions import Distribution
-from analytic.spec.validation import Array
+from analytic.distributions import Distribution
+from analytic.validation import Array
 from compare.checks.batches import Batches, Scores
 
 

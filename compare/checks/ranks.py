@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import bdtr
 
-from analytic.spec.validation import Array, Mask
+from analytic.validation import Array, Mask
 
 BINS = 20
 SIMULATIONS = 100_000

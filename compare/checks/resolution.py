@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-from analytic.exact.distributions import Distribution
-from analytic.spec.validation import Array
+from analytic.distributions import Distribution
+from analytic.validation import Array
 
 POWER = 0.95
 

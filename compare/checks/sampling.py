@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analytic.exact.distributions import Distribution
-from analytic.spec.validation import Array
+from analytic.distributions import Distribution
+from analytic.validation import Array
 from compare.checks import moments, shape, steadiness
 from compare.checks.bands import BandDraws, BandScores, score_bands
 from compare.checks.batches import Batches, Family, Scores

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 from scipy.special import chdtr, chdtri, erf, ndtr, ndtri
 
-from analytic.spec.validation import Array, Mask
+from analytic.validation import Array, Mask
 from compare.checks.batches import Batches, Scores
 from compare.checks.finding import Finding
 from compare.checks.moments import Normals

@@ -6,7 +6,7 @@ the `uniforms` of the draws, with shape (chain, draw, columns).
 
 import numpy as np
 
-from analytic.spec.validation import Array, Indices
+from analytic.validation import Array, Indices
 from compare.checks.batches import BATCHES, Family, short_batch_factor
 
 UNIFORM_VARIANCE = 1 / 3

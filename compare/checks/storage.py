@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from analytic.exact.distributions import Distribution
-from analytic.spec.validation import Array
+from analytic.distributions import Distribution
+from analytic.validation import Array
 from compare.checks.digits import on_grid
 from compare.checks.sampling import SamplingChecks
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import mcmc
 from analytic import Model
-from analytic.spec.validation import Array
+from analytic.validation import Array
 from compare.cli.aside import aside
 
 

@@ -51,7 +51,7 @@ def execute(options: Namespace) -> str | None:
     from compare.inputs.claims import read_claim
     from compare.inputs.variables import read_variables
     from compare.report.records import claim_record, comparison_record
-    from mcmc.budget import CHAINS, DRAWS, check_budget
+    from mcmc.draws import CHAINS, DRAWS, check_budget
 
     if options.trace and (unused := given(options, SAMPLING_OPTIONS)):
         raise InputError(f"--trace brings its own draws, so --{next(iter(unused))} has no effect")

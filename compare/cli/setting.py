@@ -12,7 +12,7 @@ from analytic import (
     Model,
     default_model,
 )
-from analytic.spec.validation import Array
+from analytic.validation import Array
 from compare.cli.parsing import parse
 from compare.inputs.saved import read_saved
 from compare.inputs.tables.table import Dataset, Labels, Spelling, read_points, read_table
@@ -21,7 +21,7 @@ from compare.report.model_words import describe_model
 from compare.report.predictions import extrapolation_note
 from compare.report.terminal import progress
 from compare.teaching.examples import nine_bases, sine_model
-from mcmc.budget import check_seed
+from mcmc.draws import check_seed
 
 MODEL_OPTIONS = ("basis", "count", "width", "bias", "alpha", "beta")
 SPELLING_OPTIONS = tuple(field.name for field in fields(Spelling))

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from analytic import Posterior
-from analytic.exact.gaussian import Gaussian
+from analytic.distributions import Gaussian
 from compare.checks import digits
 from compare.checks.digits import Accuracy, Moments
 from compare.diagnosis.direction import largest_error

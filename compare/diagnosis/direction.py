@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from analytic.spec.validation import Array
+from analytic.validation import Array
 
 NONE_FITS = "No known mistake reproduces this."
 

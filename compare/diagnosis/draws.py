@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from analytic.exact.distributions import Distribution
-from analytic.linalg.factor import precision_factor
-from analytic.spec.validation import Array, InputError
+from analytic.distributions import Distribution
+from analytic.qr import precision_factor
+from analytic.validation import Array, InputError
 from compare.checks.sampling import MOMENTS, SHARE, SamplingChecks, check_draws
 from compare.checks.shape import TAIL_SDS
 from compare.checks.steadiness import score_start

@@ -11,7 +11,7 @@ from numpy.linalg import inv
 from numpy.typing import ArrayLike
 
 from analytic import GaussianBasis, InputError, Model, fit
-from analytic.linalg.reduced import Reduced
+from analytic.qr import Reduced
 from compare.checks.digits import Moments, distance
 from compare.diagnosis.problem import NotApplicable, Problem
 

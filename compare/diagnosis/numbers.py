@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from analytic import InputError, Posterior
-from analytic.exact.gaussian import Gaussian
-from analytic.spec.validation import Array
+from analytic.distributions import Gaussian
+from analytic.validation import Array
 from compare.checks.digits import Accuracy, arithmetic_error, assess_numbers
 from compare.checks.finding import Finding
 from compare.diagnosis.suspects import Suspect

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analytic import KnownNoise, Model, Posterior
-from analytic.exact.posterior import condition
-from analytic.linalg.reduced import Reduced
-from analytic.spec.validation import Array
+from analytic.posterior import condition
+from analytic.qr import Reduced
+from analytic.validation import Array
 from compare.checks.digits import Moments
 
 

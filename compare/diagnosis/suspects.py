@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from analytic.spec.validation import Array
+from analytic.validation import Array
 from compare.checks.digits import Moments, distance, last_digit
 from compare.diagnosis.direction import near_one
 from compare.diagnosis.mistakes import MISTAKES, FactorMistake, Problem

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from analytic.spec.validation import Array, InputError, numbers, scalar, vector
+from analytic.validation import Array, InputError, numbers, scalar, vector
 from compare.inputs.files import reading
 
 Claim = dict[str, Array]  # by the names in KEYS; any of them may be absent

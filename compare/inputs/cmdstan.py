@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from analytic.spec.validation import InputError
+from analytic.validation import InputError
 
 INDEXED = re.compile(r"(.+?)(?:\.(\d+(?:\.\d+)*)|\[(\d+(?:, ?\d+)*)\])")  # w.1.2, or w[1,2]
 NOT_CHAINS = {  # each method, and a column that betrays it once the comments are gone

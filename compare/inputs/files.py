@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from analytic.spec.validation import InputError
+from analytic.validation import InputError
 
 
 @contextmanager

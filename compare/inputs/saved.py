@@ -4,9 +4,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from analytic.spec.model import Model
-from analytic.spec.serialise import model_from_dict
-from analytic.spec.validation import InputError
+from analytic.model import Model, model_from_dict
+from analytic.validation import InputError
 from compare.inputs.files import reading
 
 FORMAT = 1

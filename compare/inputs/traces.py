@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from analytic.spec.validation import Array, InputError
+from analytic.validation import Array, InputError
 from compare.checks.advice import YOUR_SAMPLER, Advice
 from compare.inputs.variables import UNNAMED, Variables, as_variables, read_variables
-from mcmc.budget import check_budget
+from mcmc.draws import check_budget
 
 Names = str | Sequence[str] | None
 Noise = tuple[str, str] | None

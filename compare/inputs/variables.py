@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from analytic.spec.validation import Array, InputError, numbers
+from analytic.validation import Array, InputError, numbers
 from compare.inputs.cmdstan import gather_indexed, read_cmdstan
 from compare.inputs.files import reading
-from mcmc.budget import check_budget
+from mcmc.draws import check_budget
 
 UNNAMED = "w"  # the name of a bare array
 FORMATS = {".nc": "ArviZ NetCDF", ".netcdf": "ArviZ NetCDF", ".nc4": "ArviZ NetCDF"}

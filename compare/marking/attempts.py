@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from analytic.spec.validation import Array
+from analytic.validation import Array
 from compare.marking.exercises import Exercise, PriorKind, battery
 
 BLOCKS = 3

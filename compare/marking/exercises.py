@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from analytic import GaussianBasis, KnownNoise, LinearBasis, Model, NormalGamma, Posterior, fit
-from analytic.spec.prior import Prior
-from analytic.spec.validation import Array
+from analytic.prior import Prior
+from analytic.validation import Array
 
 NEW_POINTS = 7  # no problem has this N or M, so a shape says which of the three an array holds
 MILDER = ", made milder"

@@ -3,7 +3,7 @@
 import numpy as np
 
 import mcmc
-from analytic.spec.validation import Array
+from analytic.validation import Array
 from compare.marking.exercises import Exercise
 from compare.studies.judging import density_of
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from analytic.spec.validation import InputError, positive
+from analytic.validation import InputError, positive
 from compare.marking.attempts import Outcome
 from compare.marking.marks import ClassReport, SolutionReport
 from compare.marking.reading.names import Names
@@ -13,7 +13,7 @@ from compare.marking.running.child import Job
 from compare.marking.running.guards import CALL_SECONDS, in_this_process
 from compare.marking.running.pool import outcomes_of
 from compare.marking.submissions import Submission, read_source, submission_at
-from mcmc.budget import check_seed
+from mcmc.draws import check_seed
 
 MOST_SECONDS = 3600
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from analytic.spec.validation import InputError
+from analytic.validation import InputError
 from compare.inputs.files import reading
 
 SUFFIXES = (".py", ".ipynb")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from analytic.spec.validation import Array
+from analytic.validation import Array
 from compare.diagnosis.suspects import Suspect
 from compare.marking.attempts import Attempt
 from compare.marking.exercises import BasisExercise, Exercise

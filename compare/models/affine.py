@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
-from analytic.spec.validation import Array
+from analytic.validation import Array
 from compare.models.graphs import ANYWHERE, Graph, batched
 from compare.models.regression import Regression
 

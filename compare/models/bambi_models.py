@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pymc as pm
 
-from analytic.spec.validation import InputError
+from analytic.validation import InputError
 from compare.models.graphs import ANYWHERE
 from compare.models.regression import Regression, Variable
 from compare.models.rows import graph_rows

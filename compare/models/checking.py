@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pymc as pm
 
-from analytic.spec.validation import InputError, scalar
+from analytic.validation import InputError, scalar
 from compare.checks.advice import Advice
 from compare.checks.bands import BandDraws
 from compare.checks.finding import Finding, Verdict
@@ -26,8 +26,8 @@ from compare.models.reading import read_regression
 from compare.models.words import describe
 from compare.studies.comparison import Comparison, Judgement
 from compare.studies.scoring import score_draws
-from mcmc.budget import CHAINS, check_budget, check_seed
-from mcmc.nuts import sample_model
+from mcmc.draws import CHAINS, check_budget, check_seed
+from mcmc.nutpie import sample_model
 
 DRAWS = 2500
 TUNING = 1000  # this and the next are PyMC's own defaults

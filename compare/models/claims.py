@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from analytic.exact.gaussian import Gaussian
-from analytic.spec.validation import InputError
+from analytic.distributions import Gaussian
+from analytic.validation import InputError
 from compare.checks.digits import assess_moments, assess_numbers, posterior_error
 from compare.checks.finding import Finding
 from compare.diagnosis.numbers import Part

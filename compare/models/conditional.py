@@ -1,7 +1,7 @@
 """For fixed scales the posterior is Gaussian, and is the one that `analytic` finds by QR.
 
 The rows of every term, prior and likelihood alike, are stacked and reduced to a triangle. That
-gives m_N and R as in analytic/exact/posterior.py, and with them the evidence at those scales
+gives m_N and R as in analytic/posterior.py, and with them the evidence at those scales
 (PRML eq. 3.86). The evidence times the scales' prior is what is left to integrate.
 """
 
@@ -10,8 +10,8 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
-from analytic.linalg.factor import add_rows, solve_triangular
-from analytic.spec.validation import Array, Indices, Mask
+from analytic.qr import add_rows, solve_triangular
+from analytic.validation import Array, Indices, Mask
 from compare.models.affine import WORKING_VALUES
 from compare.models.graphs import batched
 from compare.models.regression import Regression, refusal

@@ -7,7 +7,7 @@ side, and the rows that were read out of the model give the right.
 import numpy as np
 import pytensor.tensor as pt
 
-from analytic.spec.validation import Array
+from analytic.validation import Array
 from compare.models.conditional import Conditional
 from compare.models.graphs import function, sources
 from compare.models.quadrature import Quadrature

@@ -3,7 +3,7 @@
 import numpy as np
 
 from analytic import FunctionBasis, InputError, KnownNoise, Model, NormalGamma, fit
-from analytic.spec.validation import Array
+from analytic.validation import Array
 from compare.diagnosis.mistakes import Problem
 from compare.models.graphs import Graph, batched
 from compare.models.posterior import ExactPosterior

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from analytic.spec.validation import Array, InputError
+from analytic.validation import Array, InputError
 from compare.models.affine import WORKING_VALUES, nonlinearity
 from compare.models.conditional import Conditional
 from compare.models.graphs import Graph, batched, shape_of, sources

@@ -12,9 +12,9 @@ from itertools import islice, product
 
 import numpy as np
 
-from analytic.exact.gaussian import Gaussian
-from analytic.linalg.factor import add_rows, solve_triangular
-from analytic.spec.validation import Array, InputError, cholesky
+from analytic.distributions import Gaussian
+from analytic.qr import add_rows, solve_triangular
+from analytic.validation import Array, InputError, cholesky
 from compare.checks.digits import Moments, posterior_error
 from compare.diagnosis.suspects import Suspect
 from compare.inputs.claims import Claim

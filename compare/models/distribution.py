@@ -7,8 +7,8 @@ import numpy as np
 import pytensor.tensor as pt
 from scipy.special import ndtr, ndtri
 
-from analytic.exact.distributions import Seed
-from analytic.spec.validation import Array, Indices
+from analytic.distributions import Seed
+from analytic.validation import Array, Indices
 from compare.models.conditional import Conditional, Gaussians
 from compare.models.graphs import Evaluate, batched
 from compare.models.mixture import LIGHTEST, Mixture, outline

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analytic.spec.validation import Array
+from analytic.validation import Array
 from compare.models.derived import Derived
 from compare.models.posterior import ExactPosterior
 

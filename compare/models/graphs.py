@@ -16,7 +16,7 @@ from pytensor.tensor.elemwise import DimShuffle, Elemwise
 from pytensor.tensor.shape import Shape, Shape_i
 from pytensor.tensor.sharedvar import TensorSharedVariable
 
-from analytic.spec.validation import Array
+from analytic.validation import Array
 
 Graph = Any  # a PyTensor variable
 Evaluate = Callable[..., list[Array]]

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from analytic.spec.validation import Array, InputError
+from analytic.validation import Array, InputError
 from compare.inputs.traces import Trace
 from compare.inputs.variables import UNNAMED, Variables, as_variables
 from compare.models.derived import Derived
 from compare.models.posterior import ExactPosterior
 from compare.models.regression import Regression, Variable
-from mcmc.budget import check_budget
+from mcmc.draws import check_budget
 
 
 def match_trace(source: Any, exact: ExactPosterior) -> Trace:

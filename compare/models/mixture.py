@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from scipy.optimize import brentq
 from scipy.special import ndtr, ndtri
 
-from analytic.linalg.factor import add_rows
-from analytic.spec.validation import Array
+from analytic.qr import add_rows
+from analytic.validation import Array
 
 LIGHTEST = 1e-14  # a node of less weight changes no probability that is reported
 OUTLINE_POINTS = 81

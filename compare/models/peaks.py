@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import maximum_filter
 
-from analytic.spec.validation import Array
+from analytic.validation import Array
 
 LogDensity = Callable[[Array], Array]
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pymc as pm
 
-from analytic.exact.distributions import Seed
-from analytic.spec.validation import Array, InputError, scalar, whole
+from analytic.distributions import Seed
+from analytic.validation import Array, InputError, scalar, whole
 from compare.models.bambi_models import as_pymc_model
 from compare.models.conditional import Conditional
 from compare.models.confirmation import confirm

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pytensor.tensor as pt
 
-from analytic.spec.validation import Array
+from analytic.validation import Array
 from compare.checks.bands import BandDraws, Bands
 from compare.models.derived import Derived
 from compare.models.graphs import Graph

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.ndimage import binary_dilation
 from scipy.special import logsumexp, ndtr
 
-from analytic.spec.validation import Array, Mask
+from analytic.validation import Array, Mask
 from compare.models.conditional import Conditional, Nodes
 from compare.models.peaks import Peak, find_peaks, tensor_grid
 from compare.models.regression import refusal

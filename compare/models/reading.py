@@ -14,7 +14,7 @@ from pytensor.scalar import Cos, Mod, Sin, Tan
 from pytensor.tensor.random.basic import MvNormalRV
 from pytensor.tensor.random.op import RNGConsumerOp
 
-from analytic.spec.validation import MAX_WEIGHTS
+from analytic.validation import MAX_WEIGHTS
 from compare.models.graphs import Graph, function, is_elementwise, join, rebuild, sources
 from compare.models.regression import Regression, Term, Variable, refusal
 from compare.models.roles import family, is_gaussian, require_supported_kinds, scales_and_why

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import pytensor.tensor as pt
 
-from analytic.spec.validation import Array, InputError
+from analytic.validation import Array, InputError
 from compare.models.graphs import ANYWHERE, Graph, batched, function, shape_of
 
 

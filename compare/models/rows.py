@@ -13,8 +13,8 @@ import numpy as np
 import pytensor.tensor as pt
 from pytensor.graph.traversal import walk
 
-from analytic.linalg.factor import add_rows
-from analytic.spec.validation import Array
+from analytic.qr import add_rows
+from analytic.validation import Array
 from compare.models.affine import TOLERANCE, AffineMap, nonlinearity, trial_weights
 from compare.models.graphs import (
     Evaluate,

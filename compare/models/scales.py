@@ -14,7 +14,7 @@ from scipy.interpolate import make_interp_spline
 from scipy.ndimage import map_coordinates
 from scipy.special import ndtri
 
-from analytic.spec.validation import Array
+from analytic.validation import Array
 from compare.models.mixture import ONE_SD
 from compare.models.quadrature import Quadrature
 

@@ -15,7 +15,7 @@ from unittest.mock import patch
 import matplotlib
 import pymc as pm
 
-from analytic.spec.validation import InputError
+from analytic.validation import InputError
 from compare.inputs.files import reading
 from compare.models.bambi_models import as_pymc_model, is_model
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from analytic.spec.validation import Array
+from analytic.validation import Array
 from compare.models.graphs import ANYWHERE
 from compare.models.regression import Regression, Term
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from analytic import GaussianBasis, KnownNoise, LinearBasis, Model, PolynomialBasis
-from analytic.spec.basis import Basis, LocalBasis
-from analytic.spec.prior import Prior
+from analytic.basis import Basis, LocalBasis
+from analytic.prior import Prior
 from compare.inputs.tables.table import Labels
 from compare.report.document import Notation
 from compare.report.words import as_dates

@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterable
 from typing import Any
 
-from analytic.spec.validation import Array
+from analytic.validation import Array
 from compare.checks.bands import LEVEL
 from compare.inputs.tables.table import Labels
 from compare.report.words import as_dates

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from analytic.spec.validation import Array
+from analytic.validation import Array
 
 if TYPE_CHECKING:
     from compare.studies.comparison import Comparison

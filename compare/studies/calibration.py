@@ -14,12 +14,12 @@ from scipy.special import bdtr
 
 import mcmc
 from analytic import InputError, Model, fit
-from analytic.spec.validation import Array, whole
+from analytic.validation import Array, whole
 from compare.checks.finding import NOMINAL_FALSE_ALARMS, Finding, Verdict
 from compare.checks.ranks import Uniformity, check_ranks
 from compare.checks.result import Result
 from compare.studies.fitting import Fit
-from mcmc.budget import check_seed
+from mcmc.draws import check_seed
 
 # Given the model, x, t and a seed: RANKED or more draws of w, and of beta if it is unknown.
 Side = Callable[[Model, Array, Array, int], tuple[Array, Array | None]]

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from analytic.exact.distributions import Distribution
-from analytic.spec.validation import Array
+from analytic.distributions import Distribution
+from analytic.validation import Array
 from compare.checks.finding import Finding, Verdict
 from compare.checks.health import Health
 from compare.checks.resolution import Resolution

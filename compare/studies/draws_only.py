@@ -4,7 +4,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from analytic.exact.gaussian import Gaussian
+from analytic.distributions import Gaussian
 from compare.inputs.traces import Names
 from compare.studies.comparison import Comparison, Judgement
 from compare.studies.scoring import score_draws

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from analytic.spec.validation import Array, Mask
+from analytic.validation import Array, Mask
 
 
 def extrapolated(points: Array, x: Array) -> Mask:

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from analytic import PolynomialBasis, Posterior, leave_one_out
-from analytic.spec.basis import LocalBasis
-from analytic.spec.validation import MAX_WEIGHTS, Array, Indices
+from analytic.basis import LocalBasis
+from analytic.validation import MAX_WEIGHTS, Array, Indices
 from compare.checks.bands import Bands
 from compare.checks.goodness import Goodness, assess_fit
 from compare.studies.remedy import remedy

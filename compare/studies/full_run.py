@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 
 import mcmc
 from analytic import InputError, Model, fit
-from analytic.exact.distributions import Distribution
-from analytic.linalg.factor import precision_factor
-from analytic.spec.validation import Array
+from analytic.distributions import Distribution
+from analytic.qr import precision_factor
+from analytic.validation import Array
 from compare.checks.bands import BandDraws
 from compare.diagnosis.mistakes import Problem
 from compare.diagnosis.suspects import Suspect, mistaken_answers
@@ -24,7 +24,7 @@ from compare.studies.fitting import Fit
 from compare.studies.judging import judge
 from compare.studies.scoring import score_draws
 from compare.studies.sources import to_trace
-from mcmc.budget import CHAINS, DRAWS
+from mcmc.draws import CHAINS, DRAWS
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

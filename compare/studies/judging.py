@@ -12,8 +12,8 @@ import numpy as np
 
 import mcmc
 from analytic import InputError, Posterior
-from analytic.linalg.factor import precision_factor
-from analytic.spec.validation import Array
+from analytic.qr import precision_factor
+from analytic.validation import Array
 from compare.checks.density import POINTS, check_density
 from compare.checks.digits import Accuracy, Moments
 from compare.checks.finding import Finding

@@ -4,7 +4,7 @@ import numpy as np
 
 from analytic import GaussianBasis, InputError, Model, Posterior, Predictive, default_model
 from analytic.default.model import unexplained_variance
-from analytic.spec.validation import MAX_WEIGHTS, Array
+from analytic.validation import MAX_WEIGHTS, Array
 
 HELPS = 0.9  # a remedy must leave less than this share of the unexplained variance
 PARTS = (4, 16, 64, 256)  # a shorter stretch is the last of so many equal parts of the range of x

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analytic.exact.distributions import Distribution
+from analytic.distributions import Distribution
 from compare.checks.bands import BandDraws
 from compare.checks.finding import Finding
 from compare.checks.health import Health, chain_health

@@ -3,9 +3,9 @@
 import numpy as np
 
 from analytic import GaussianBasis, KnownNoise, LinearBasis, Model, PolynomialBasis, SigmoidBasis
+from analytic.basis import Basis
 from analytic.default.candidates import Layout
-from analytic.spec.basis import Basis
-from analytic.spec.validation import MAX_ROWS, Array, whole
+from analytic.validation import MAX_ROWS, Array, whole
 
 Example = tuple[Model, Array, Array]
 

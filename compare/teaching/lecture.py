@@ -7,8 +7,8 @@ import numpy as np
 
 import mcmc
 from analytic import Model, Posterior, Predictive, fit, maximise_evidence
-from analytic.spec.basis import Basis
-from analytic.spec.validation import Array
+from analytic.basis import Basis
+from analytic.validation import Array
 from compare.checks.bands import sampled_bands
 from compare.teaching.examples import ALPHA, BETA, NOISE_SD, Example, sine_model, true_curve
 

@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike
 
 import mcmc
 from analytic import InputError, Model, fit
-from analytic.spec.validation import Array
+from analytic.validation import Array
 from compare.inputs.traces import Trace
 from compare.studies.comparison import Comparison
 from compare.studies.full_run import run
-from mcmc.budget import CHAINS, DRAWS, check_budget
+from mcmc.draws import CHAINS, DRAWS, check_budget
 
 RUNNERS = {"exact": "Exact draws", "nuts": "NUTS", "metropolis": "Metropolis", "advi": "ADVI"}
 

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from analytic import GaussianBasis, KnownNoise, LinearBasis, NormalGamma, default_model, fit
-from analytic.default.spectrum import Spectrum
+from analytic.default.candidates import Spectrum
 from compare import read_table
 from tests.conftest import ROOT, sine
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from analytic import LinearBasis, Model, NormalGamma, PolynomialBasis, fit
-from analytic.spec.prior import KnownNoise
+from analytic.prior import KnownNoise
 from benchmarks.zoo import ZOO
 from compare import check, run
 from tests.conftest import SEED, ar1, exact_trace, sine

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from analytic import default_model, fit
-from analytic.exact.predictive import Predictive
+from analytic.predictive import Predictive
 from benchmarks.fit_sentence import FLAWED, RIGHT, flaws
 from compare import Fit, nine_bases, read_table, twelve_bases
 from compare.checks import dependence

@@ -8,8 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from analytic import InputError
-from analytic.exact import as_printed
+from analytic import InputError, as_printed
 from compare import assert_agrees, check_solution
 from compare.cli.main import main
 from compare.diagnosis import mistaken

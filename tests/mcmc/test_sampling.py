@@ -9,9 +9,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 import mcmc
-from analytic import KnownNoise, LinearBasis, Model, NormalGamma
-from analytic.exact import posterior
-from mcmc import compiled, nuts, rotated, samplers
+from analytic import KnownNoise, LinearBasis, Model, NormalGamma, posterior
+from mcmc import nutpie as nuts
+from mcmc import rotated, samplers
 from tests.conftest import SEED, sine
 
 PHI, T = np.array([[1.0, 0], [1, 1]]), np.array([1.0, 2])
@@ -73,8 +73,8 @@ def test_progress_counts_the_draws(monkeypatch):
 
 def test_an_untested_nutpie_takes_the_public_route(monkeypatch):
     """The hand result of the tests of `fit`, within 6 standard errors."""
-    monkeypatch.setattr(compiled.nutpie, "__version__", "99.0")
-    monkeypatch.setattr(compiled, "compile_for_nutpie", None)
+    monkeypatch.setattr(nuts.nutpie, "__version__", "99.0")
+    monkeypatch.setattr(samplers, "compile_for_nutpie", None)
     model = Model(LinearBasis(2), NormalGamma([0, 0], np.eye(2), 2, 1))
     draws = mcmc.sample(model, PHI, T, seed=SEED)
     assert_allclose(draws.w.mean(axis=(0, 1)), [0.8, 0.6], atol=0.04)
@@ -94,8 +94,8 @@ def test_a_collapsed_adaptation_gives_way_to_the_rotated_form(monkeypatch):
 def test_new_data_compile_nothing(monkeypatch):
     for N in (20, 2000):
         mcmc.sample(*sine(N), draws=50)
-    monkeypatch.setattr(compiled.pytensor, "function", None)
-    monkeypatch.setattr(compiled.numba, "cfunc", None)
+    monkeypatch.setattr(nuts.pytensor, "function", None)
+    monkeypatch.setattr(nuts.numba, "cfunc", None)
     forms = [mcmc.sample(*sine(N, M), draws=50).form for N, M in ((7, 5), (3000, 25))]
     assert forms == ["textbook", "rotated"]
 

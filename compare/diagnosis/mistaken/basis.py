@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
-from analytic.spec.validation import Array
+from analytic.validation import Array
 from compare.diagnosis.mistaken.search import Made
 from compare.diagnosis.mistakes import MISTAKES
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.linalg import cholesky, inv
 
-from analytic.spec.validation import Array
+from analytic.validation import Array
 from compare.diagnosis.mistaken.search import Made, ways_of
 from compare.diagnosis.mistakes import MISTAKES
 

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from analytic.spec.validation import Array
+from analytic.validation import Array
 from compare.diagnosis.mistaken.search import Made
 
 SENTENCES = {

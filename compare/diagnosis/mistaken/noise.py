@@ -3,7 +3,7 @@
 import numpy as np
 
 from analytic import NormalGamma
-from analytic.spec.validation import Array
+from analytic.validation import Array
 from compare.diagnosis.mistaken.search import Made, ways_of
 
 _B_N = "Use b_N = b_0 + (|t - Phi m_N|^2 + (m_N - m_0)^T S_0^-1 (m_N - m_0)) / 2."

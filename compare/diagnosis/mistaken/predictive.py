@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from analytic.spec.validation import Array
+from analytic.validation import Array
 from compare.diagnosis.mistaken.search import Made, ways_of
 
 _RIGHT = "The variance is 1 / beta + phi^T S_N phi."

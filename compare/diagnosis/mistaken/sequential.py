@@ -7,7 +7,7 @@ import numpy as np
 from numpy.linalg import inv
 from numpy.typing import NDArray
 
-from analytic.spec.validation import Array
+from analytic.validation import Array
 from compare.diagnosis.mistaken.search import Made
 
 _MEAN = "Use m_N = S_N (S_0^-1 m_0 + beta Phi^T t), where m_0 and S_0 are those before the step."

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from analytic.spec.validation import MAX_MAGNITUDE, Array
+from analytic.validation import MAX_MAGNITUDE, Array
 from compare.inputs.tables.cells import Cell
 from compare.inputs.tables.columns import SUMMARY
 from compare.inputs.tables.dates import COMPACT

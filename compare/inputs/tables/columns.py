@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NoReturn
 
-from analytic.spec.validation import InputError
+from analytic.validation import InputError
 from compare.inputs.tables.cells import (
     MISSING,
     Cell,

@@ -7,7 +7,7 @@ from datetime import date, datetime
 
 import numpy as np
 
-from analytic.spec.validation import Array
+from analytic.validation import Array
 from compare.inputs.tables.cells import Cell, kind_of, match_date
 from compare.inputs.tables.columns import Column
 

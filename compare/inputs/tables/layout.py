@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from itertools import dropwhile, pairwise
 from statistics import mode
 
-from analytic.spec.validation import InputError
+from analytic.validation import InputError
 from compare.inputs.tables.cells import (
     Cell,
     Kind,

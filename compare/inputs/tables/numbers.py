@@ -7,7 +7,7 @@ from itertools import chain
 
 import numpy as np
 
-from analytic.spec.validation import MAX_MAGNITUDE, Array
+from analytic.validation import MAX_MAGNITUDE, Array
 from compare.inputs.tables.cells import NUMBER, SIGNS, Cell
 from compare.inputs.tables.columns import Column
 

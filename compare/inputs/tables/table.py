@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from analytic.spec.validation import MAX_ROWS, Array, InputError, whole
+from analytic.validation import MAX_ROWS, Array, InputError, whole
 from compare.inputs.files import reading
 from compare.inputs.tables.cells import HEAD_ROWS, Cell, Row
 from compare.inputs.tables.clean import read_clean

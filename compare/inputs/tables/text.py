@@ -8,7 +8,7 @@ from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
-from analytic.spec.validation import MAX_ROWS, InputError
+from analytic.validation import MAX_ROWS, InputError
 from compare.inputs.tables.cells import HEAD_ROWS, Cell, Row, is_value
 
 SEPARATORS = ("\t", ";", ",", "|", " ")  # a comma may be a decimal mark, so it comes late

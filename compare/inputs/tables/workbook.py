@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
-from analytic.spec.validation import InputError
+from analytic.validation import InputError
 from compare.inputs.tables.cells import HEAD_ROWS, Cell, Row, filled, is_value
 from compare.inputs.tables.columns import Column
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from analytic import GaussianBasis, PolynomialBasis, SigmoidBasis
-from analytic.spec.validation import Array
+from analytic.validation import Array
 from compare.checks.digits import RIGHT
 from compare.diagnosis.mistaken import basis as mistaken
 from compare.diagnosis.mistaken.search import Made, search

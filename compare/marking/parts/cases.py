@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from analytic.spec.validation import Array
+from analytic.validation import Array
 from compare.checks.digits import RIGHT, assess_numbers
 from compare.diagnosis.suspects import Suspect
 from compare.marking.attempts import Answer, Attempt

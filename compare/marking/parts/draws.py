@@ -11,7 +11,7 @@ from itertools import combinations
 import numpy as np
 from scipy.special import chdtr, chdtrc, kolmogorov, ndtr, ndtri, stdtr
 
-from analytic.spec.validation import Array
+from analytic.validation import Array
 from compare.diagnosis.mistaken import draws as mistaken
 from compare.diagnosis.mistaken.search import Made, search
 from compare.marking.attempts import Attempt

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from analytic import NormalGamma
-from analytic.exact.gaussian import Gaussian
+from analytic.distributions import Gaussian
 from compare.checks.digits import (
     HARMLESS_IF_SHOWN,
     RIGHT,

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from analytic.spec.validation import InputError
+from analytic.validation import InputError
 
 PARTS = ("basis", "posterior", "update", "predictive", "evidence", "hyperparameters", "draws")
 IGNORE = "ignore"

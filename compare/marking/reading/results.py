@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from analytic.spec.validation import Array
+from analytic.validation import Array
 from compare.marking.reading.binder import AS_PRIOR, NOISE, SCALAR_PRIOR, STATE
 from compare.marking.reading.names import ROLES, Names
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from analytic.spec.validation import Array
+from analytic.validation import Array
 from compare.marking.attempts import Answer, Layout
 from compare.marking.exercises import Exercise
 from compare.marking.reading.binder import SWITCHES, Binding

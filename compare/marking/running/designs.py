@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from analytic.spec.validation import Array
+from analytic.validation import Array
 from compare.marking.reading.names import Names
 from compare.marking.running.watching import Watched, as_numbers
 

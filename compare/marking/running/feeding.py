@@ -9,7 +9,7 @@ import numpy as np
 from numpy.linalg import inv
 
 from analytic import NormalGamma
-from analytic.spec.validation import Array
+from analytic.validation import Array
 from compare.marking.attempts import Layout
 from compare.marking.exercises import Exercise
 from compare.marking.reading.binder import Binding, parameters

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from analytic.spec.validation import Array
+from analytic.validation import Array
 from compare.marking.attempts import Layout
 from compare.marking.exercises import NEW_POINTS, Exercise
 from compare.marking.reading.plans import Plan, takes_many_points

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from analytic.spec.validation import Array
+from analytic.validation import Array
 
 
 def as_numbers(value: Any) -> Array | None:

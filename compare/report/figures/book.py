@@ -11,7 +11,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from scipy.special import erf
 
-from analytic.spec.validation import Array
+from analytic.validation import Array
 from compare.report.figures.kernel import colour_bar
 from compare.report.figures.style import (
     EXACT,

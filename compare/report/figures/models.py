@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
-from analytic.exact.distributions import Marginal
-from analytic.spec.validation import Array
+from analytic.distributions import Marginal
+from analytic.validation import Array
 from compare.report.figures.style import (
     EXACT,
     EXACT_LINE,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from matplotlib.figure import Figure
 
-from analytic.spec.validation import whole
+from analytic.validation import whole
 from compare.report.figures.style import render
 from compare.report.html import player_html
 

@@ -8,7 +8,7 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from analytic.spec.validation import Array, InputError
+from analytic.validation import Array, InputError
 from compare.checks.bands import LEVEL, Bands, sampled_bands
 from compare.inputs.tables.table import Labels
 from compare.report.figures.style import (

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from analytic import InputError
-from analytic.spec.validation import Array
+from analytic.validation import Array
 from compare.report.figures.book import curves_by_side, plot_curves
 from compare.report.figures.style import (
     EXACT,

@@ -11,7 +11,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from analytic.spec.validation import Array, Indices
+from analytic.validation import Array, Indices
 
 # Okabe and Ito's blue and orange. In greyscale, exact is dark and solid; sampled, light and broken.
 EXACT, SAMPLED, INK, FAINT = "#0072B2", "#E69F00", "#222222", "#8A8A8A"

@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from analytic.exact.distributions import Distribution
-from analytic.spec.validation import Array, InputError
+from analytic.distributions import Distribution
+from analytic.validation import Array, InputError
 from compare.checks.moments import score_covariance
 from compare.report.figures.style import (
     EXACT,

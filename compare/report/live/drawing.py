@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from analytic.spec.validation import Array
+from analytic.validation import Array
 from compare.report.figures.style import FAINT, INK, weight_name
 from compare.report.live.controls import LOGARITHMIC, TITLES
 from compare.report.live.plots import ELLIPSES, LINE_COLUMNS, Plots

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from analytic import InputError, Posterior, fit
-from analytic.linalg.factor import precision_factor
-from analytic.spec.validation import Array
+from analytic.qr import precision_factor
+from analytic.validation import Array
 from compare.checks.bands import LEVEL
 from compare.diagnosis.mistakes import NotApplicable, make_mistake
 from compare.teaching.live.settings import Settings

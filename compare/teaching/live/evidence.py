@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from analytic import InputError, fit, maximise_evidence
-from analytic.spec.validation import Array
+from analytic.validation import Array
 from compare.teaching.live.settings import MAX_COUNT, Settings
 
 PROFILE_POINTS = 37

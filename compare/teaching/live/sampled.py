@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analytic.spec.validation import Array
+from analytic.validation import Array
 from compare.checks.bands import sampled_bands
 from compare.checks.finding import Finding, Verdict
 from compare.teaching.live.closed_form import ClosedForm, Lines

@@ -14,8 +14,8 @@ from analytic import (
     PolynomialBasis,
     SigmoidBasis,
 )
-from analytic.spec.basis import Basis
-from analytic.spec.validation import Array
+from analytic.basis import Basis
+from analytic.validation import Array
 
 Point = tuple[float, float]
 

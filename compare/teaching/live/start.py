@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from analytic import InputError
-from analytic.spec.validation import Array
+from analytic.validation import Array
 from compare.teaching.live.evidence import most_probable
 from compare.teaching.live.settings import Frame, Settings, require_few
 

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy.linalg import blas
 
-from analytic.spec.validation import (
+from analytic.validation import (
     MAX_WEIGHTS,
     Array,
     cholesky,

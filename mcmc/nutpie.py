@@ -1,14 +1,15 @@
-"""Hand PyMC's log density and its gradient to nutpie as machine code.
+"""NUTS through nutpie: for any PyMC model, and by a quicker route for our own.
 
-`nutpie.compile_pymc_model` does the same job, but its wrappers take about 3.5 s to compile in
-every process, and again for each M. Here all data travel in one flat array, so the wrapper is
-tiny, one function serves every N and M, and PyTensor keeps it on disk between runs.
-
-This fills in a class that is private to nutpie, so it is used on the tested versions alone.
+`nutpie.compile_pymc_model` takes about 3.5 s to compile its wrappers in every process, and again
+for each M. For our own models all data travel in one flat array, so the wrapper is tiny, one
+function serves every N and M, and PyTensor keeps it on disk between runs. That route fills in a
+class that is private to nutpie, so it is taken on the tested versions alone.
 """
 
 import dataclasses
-from collections.abc import Callable
+import inspect
+import sys
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
@@ -20,9 +21,69 @@ import pytensor
 import pytensor.tensor as pt
 from pytensor.graph.replace import graph_replace
 from pytensor.graph.rewriting.utils import rewrite_graph
+from rich.console import Console
+from rich.progress import Progress
 
-from analytic.spec.validation import Array
+from analytic.validation import Array
 from mcmc.graph import Form, once_per_shape
+
+TUNING = 600
+KEYWORDS = frozenset(inspect.signature(nutpie.sample).parameters)  # they differ between versions
+
+
+def sample_model(
+    model: pm.Model,
+    draws: int,
+    chains: int,
+    seed: int,
+    progress: bool | None = None,
+    **options: Any,
+) -> Any:
+    """Sample a PyMC model as it stands. Returns ArviZ's groups, as `pm.sample` does.
+
+    `options`, such as `tune` and `target_accept`, go to `nutpie.sample`. By default, progress
+    shows on a terminal only. Deterministics, which can be as long as the data, are not stored.
+    """
+    shown = sys.stderr.isatty() if progress is None else progress
+    compiled = nutpie.compile_pymc_model(model, var_names=[rv.name for rv in model.free_RVs])
+    return run_nutpie(compiled, draws, chains, seed, shown, **options)
+
+
+def run_nutpie(
+    compiled: Any,
+    draws: int,
+    chains: int,
+    seed: int,
+    progress: bool,
+    tune: int = TUNING,
+    **options: Any,
+) -> Any:
+    """`nutpie.sample`, with a bar that fits any terminal, and a Ctrl-C that raises."""
+    with Progress(console=Console(stderr=True), transient=True, disable=not progress) as bar:
+        task = bar.add_task("Sampling", total=None)  # it pulses until the first count comes
+
+        def count(states: Sequence[Any]) -> None:
+            done = sum(state.finished_draws for state in states)
+            bar.update(task, total=chains * (tune + draws), completed=done)
+
+        if progress and "progress_callback" in KEYWORDS:
+            options["progress_callback"] = count
+        running = nutpie.sample(
+            compiled,
+            draws=draws,
+            tune=tune,
+            chains=chains,
+            seed=seed,
+            progress_bar=False,  # nutpie's own needs 110 columns
+            blocking=False,  # when blocking, nutpie answers Ctrl-C with a partial trace
+            **options,
+        )
+        try:
+            return running.wait()
+        except KeyboardInterrupt:
+            running.cancel()
+            raise
+
 
 TESTED_VERSIONS = ("0.16.8", "0.16.11")
 DOUBLES = "CPointer(float64)"

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betaln, ndtr, ndtri, stdtr, stdtrit
 
-from analytic.linalg.blocks import Blocks, map_blocks
-from analytic.spec.basis import Basis
-from analytic.spec.validation import Array, InputError, scalar
+from analytic.basis import Basis
+from analytic.qr import Blocks, map_blocks
+from analytic.validation import Array, InputError, scalar
 
 
 def student_variance(squared_scale: Array, dof: float) -> Array:

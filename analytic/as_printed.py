@@ -9,7 +9,7 @@ Shapes: x and t are (N,), Phi is (N, M), m_0 and m_N are (M,), and S_0 and S_N a
 import numpy as np
 from numpy.linalg import inv, slogdet
 
-from analytic.spec.validation import Array
+from analytic.validation import Array
 
 
 def gaussian_basis(x: Array, centres: Array, s: float) -> Array:

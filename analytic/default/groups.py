@@ -5,15 +5,15 @@ from typing import Self
 
 import numpy as np
 
-from analytic.linalg.blocks import PART_ROWS
-from analytic.linalg.factor import add_rows, solve_triangular
-from analytic.linalg.reduced import Reduced
-from analytic.spec.basis import Basis
-from analytic.spec.validation import Array
+from analytic.basis import Basis
+from analytic.qr import PART_ROWS, Reduced, add_rows, solve_triangular
+from analytic.validation import Array
 
 BINS = 8192
-CELLS = 2048  # across the data, for the periodogram
-PEAK = 11.0  # noise alone has a peak this many times its mean power in under 1% of periodograms
+PERIODOGRAM_BINS = 2048  # across the data, for the periodogram
+PERIODOGRAM_THRESHOLD = (
+    11.0  # noise alone has a peak this many times its mean power in under 1% of periodograms
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,8 +74,10 @@ class Groups:
         T = add_rows(data.triangle, 1e-6 * np.eye(M, M + 1))
         residuals = self.t - basis(self.x) @ solve_triangular(T[:M, :M], T[:M, M])
         position = (self.x - self.x[0]) / (self.x[-1] - self.x[0])
-        cells = (position * (CELLS - 1 / np.pi)).astype(np.intp)
-        totals = np.bincount(cells, self.size * residuals, CELLS)
-        power = np.abs(np.fft.rfft(totals, 2 * CELLS)[: 2 * most_cycles]) ** 2  # in half cycles
+        cells = (position * (PERIODOGRAM_BINS - 1 / np.pi)).astype(np.intp)
+        totals = np.bincount(cells, self.size * residuals, PERIODOGRAM_BINS)
+        power = (
+            np.abs(np.fft.rfft(totals, 2 * PERIODOGRAM_BINS)[: 2 * most_cycles]) ** 2
+        )  # in half cycles
         noise = T[M, M] ** 2 / (data.N - M)
-        return bool(power.max() > PEAK * data.N * noise)
+        return bool(power.max() > PERIODOGRAM_THRESHOLD * data.N * noise)

@@ -22,16 +22,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betaln, gammaln
 
-from analytic.display import posterior_html
-from analytic.exact.distributions import Conjugate, Seed
-from analytic.exact.gaussian import Gaussian, KnownNoisePosterior
-from analytic.exact.normal_gamma import NormalGammaPosterior
-from analytic.exact.predictive import Predictive, curve_moments
-from analytic.linalg.factor import add_rows, solve_triangular
-from analytic.linalg.reduced import Reduced
-from analytic.spec.model import Model
-from analytic.spec.prior import KnownNoise, Prior
-from analytic.spec.validation import Array, whole
+from analytic.distributions import (
+    Conjugate,
+    Gaussian,
+    KnownNoisePosterior,
+    NormalGammaPosterior,
+    Seed,
+)
+from analytic.model import Model
+from analytic.predictive import Predictive, curve_moments
+from analytic.prior import KnownNoise, Prior
+from analytic.qr import PART_ROWS, Reduced, add_rows, solve_triangular
+from analytic.validation import Array, InputError, whole
 
 
 def fit(model: Model, x: ArrayLike, t: ArrayLike) -> "Posterior":
@@ -182,5 +184,66 @@ class Posterior:
 
     def _repr_html_(self) -> str:
         weights = self.weights
-        columns = (weights.mean, weights.sd, *weights.interval(0.95))
-        return posterior_html(np.column_stack(columns), self.data.N, self.log_evidence)
+        columns = zip(weights.mean, weights.sd, *weights.interval(0.95), strict=True)
+        rows = "".join(
+            f"<tr><th>w<sub>{j}</sub></th><td>{mean:.4g}</td><td>{sd:.3g}</td>"
+            f"<td>{low:.4g} to {high:.4g}</td></tr>"
+            for j, (mean, sd, low, high) in enumerate(columns)
+        )
+        return (
+            f"<p><b>Exact posterior</b> from N = {self.data.N:,} points; "
+            f"log evidence {self.log_evidence:.6g}</p>"
+            "<table><tr><th></th><th>m<sub>N</sub></th><th>sd</th><th>95% interval</th></tr>"
+            f"{rows}</table>"
+        )
+
+
+def equivalent_kernel(posterior: Posterior, x: ArrayLike, x_prime: ArrayLike) -> Array:
+    """k(x, x') = beta phi(x)^T S_N phi(x'), eq. 3.62, with a row for each x.
+
+    The shape is (len(x), len(x_prime)). With unknown noise beta cancels, since S_N lacks it.
+    With m_0 = 0 and x' the training inputs, k @ t is the predictive mean (eq. 3.61).
+    """
+    left, right = (
+        solve_triangular(posterior.R.T, posterior.model.basis(points).T, lower=True)
+        for points in (x, x_prime)
+    )
+    return left.T @ right * (posterior.distribution.spread / posterior.noise_variance)
+
+
+def leave_one_out(posterior: Posterior, x: ArrayLike, t: ArrayLike) -> Predictive:
+    """Exact leave-one-out predictions for the data that `posterior` was fitted to.
+
+    With the leverage h = k(x_n, x_n) and the residual e, leaving point n out (Sherman-Morrison)
+    makes the residual e / (1 - h) and the variance 1 / (beta (1 - h)). With unknown noise it
+    also takes 1/2 from a_N and e^2 / (2 (1 - h)) from b_N.
+
+    Raises:
+        InputError: if x and t have another number of rows than the posterior has seen.
+    """
+    model = posterior.model
+    x, t = model.basis.data(x, t)
+    if len(t) != posterior.data.N:
+        raise InputError(f"the posterior was fitted to {posterior.data.N} rows, not {len(t)}")
+    curve = posterior.predict(x, noise=False)
+    mean, scale, cancelled = curve.mean, curve.scale, np.empty(len(t), dtype=bool)
+    for start in range(0, len(t), PART_ROWS):  # in place, so that no long temporaries are made
+        rows = slice(start, start + PART_ROWS)
+        e, free = t[rows] - mean[rows], 1 - scale[rows] ** 2 / posterior.noise_variance
+        cancelled[rows] = free < 1e-6
+        free[cancelled[rows]] = 1.0
+        noise_variance = posterior.distribution.noise_variance_without(e**2 / free)
+        cancelled[rows] |= np.isnan(noise_variance)
+        mean[rows], scale[rows] = t[rows] - e / free, np.sqrt(noise_variance / free)
+
+    # The subtractions leave no digits for a point that decides its own fit. There are at most
+    # about M such points, and they are left out for real.
+    if cancelled.any():
+        rest = Reduced.of(model.basis, x[~cancelled], t[~cancelled])
+        few = np.flatnonzero(cancelled)
+        for n in few:
+            others = few[few != n]
+            without = condition(model, rest + Reduced.of(model.basis, x[others], t[others]))
+            held_out = without.predict(x[n : n + 1])
+            mean[n], scale[n] = held_out.mean[0], held_out.scale[0]
+    return Predictive(mean, scale, posterior.distribution.dof - 1)

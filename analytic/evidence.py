@@ -12,12 +12,12 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from analytic.exact.posterior import Posterior, condition
-from analytic.linalg.reduced import Reduced, Rotated
-from analytic.spec.basis import Basis
-from analytic.spec.model import Model
-from analytic.spec.prior import KnownNoise
-from analytic.spec.validation import Array, InputError
+from analytic.basis import Basis
+from analytic.model import Model
+from analytic.posterior import Posterior, condition
+from analytic.prior import KnownNoise
+from analytic.qr import Reduced, Rotated
+from analytic.validation import Array, InputError
 
 Status = Literal["converged", "noise-free", "pure noise", "constant t", "too few points"]
 EPS = np.finfo(float).eps

@@ -1,1 +1,0 @@
-"""The answer, in closed form. The sampler never imports this package."""
