@@ -127,3 +127,19 @@ def maximise_evidence(basis: Basis, x: ArrayLike, t: ArrayLike) -> EvidenceMaxim
         m_N = data.d * data.y / (ratio + data.d**2)
         bracket[int(ratio * beta * (m_N @ m_N) > gamma)] = log_ratio[0]
     return found(float(ratio * beta), float(beta), float(log_evidence), "converged")
+
+
+def reestimate(data: Rotated, N: int, alpha: float, beta: float) -> tuple[float, float]:
+    """One step of the book's iteration (eqs. 3.91, 3.92, 3.95): the next alpha and beta.
+
+    Args:
+        data: the N rows along the axes of Phi, from `Reduced.rotate` with m_0 = 0 and L_0 = I.
+        N: the number of rows.
+        alpha: the prior precision before the step.
+        beta: the noise precision before the step.
+    """
+    eigenvalues = beta * data.d**2
+    m_N = beta * data.d * data.y / (alpha + eigenvalues)
+    gamma = np.sum(eigenvalues / (alpha + eigenvalues))
+    squared_residuals = np.sum((data.y - data.d * m_N) ** 2) + data.leftover
+    return float(gamma / (m_N @ m_N)), float((N - gamma) / squared_residuals)

@@ -9,7 +9,7 @@ from unittest.mock import patch
 
 import numpy as np
 
-from analytic.default import candidates, model, scores, search
+from analytic.default import model, scores, search
 from benchmarks.band_coverage import GRID, HARD, SEED, fitted, header, inside, line, noisy
 
 DATA_SETS = 60
@@ -18,10 +18,7 @@ CHANGES: list[tuple[Any, str, Any]] = [
     (search, "MAX_NUGGET", np.inf),
     (search, "MIN_GAPS", 1),
     (search, "RANDOM_WALK_VARIANCE", 0.0),
-    (search, "REFINEMENTS", 0),
-    (scores, "SCALE_PRIOR_EXPONENT", 0.0),
     (scores, "MAX_PRIOR_VARIANCE_RATIO", np.inf),
-    (candidates, "SLOPES", (3,)),
     (model, "A_0", 2.0),
 ]
 COLUMNS = (
@@ -31,8 +28,7 @@ COLUMNS = (
     "N = 5: observation band",
     "N = 5: its width",
     "exp(3x) at 1.25",
-    "Step among crowded x: band width",
-    "36 cycles: noise sd over the true one",
+    "Crowded doses: band width",
 )
 
 
@@ -58,13 +54,9 @@ def measure() -> list[str]:
     bands = [fitted(x, t, 1.25).predict([1.25], noise=False) for x, t in growth]
     cells.append(f"{np.mean([inside(band, np.exp(3.75)) for band in bands]):.0%}")
 
-    x = np.append(rng.uniform(0, 0.05, 60), np.linspace(0.2, 1, 5))
-    band = fitted(x, (x > 0.025) + rng.normal(0, 0.02, 65)).predict(GRID, noise=False)
-    cells.append(f"{np.ptp(band.interval(0.95), axis=0).mean():.3g}")
-
-    x = np.linspace(0, 1, 400)
-    t = np.sin(2 * np.pi * 36 * x) + rng.normal(0, 0.2, 400)
-    return [*cells, f"{fitted(x, t).noise_variance ** 0.5 / 0.2:.2f}"]
+    x = np.repeat([0, 1e-4, 1e-3, 0.01, 0.1, 1], 4)
+    band = fitted(x, x / (x + 0.003) + rng.normal(0, 0.02, len(x))).predict(GRID, noise=False)
+    return [*cells, f"{np.ptp(band.interval(0.95), axis=0).mean():.3g}"]
 
 
 if __name__ == "__main__":

@@ -29,7 +29,8 @@ def rng():
 def shared():
     folder = ROOT.parent / "shared" / "data"
     if not folder.is_dir():
-        pytest.skip("the public reference data are not at ../shared/data")
+        missing = pytest.fail if os.environ.get("CROSSCHECK_REQUIRE_DATA") else pytest.skip
+        missing("the public reference data are not at ../shared/data")
     return folder
 
 

@@ -16,10 +16,10 @@ from analytic.basis import (
 from analytic.validation import MAX_WEIGHTS, Array, InputError, positive, whole
 
 # Each doubling of the width multiplies its variance by 2^slope. At slope 1 the curves are as
-# rough as a random walk, and at slope 3 as smooth as its integral.
+# rough as a random walk, at 3 as smooth as its integral, and at 5 as smooth as the next.
 SLOPES = (1, 2, 3, 5)
-MAX_WIDTH_RATIO = 1.5  # times the range of x
-MAX_DOUBLINGS = 10
+MAX_WIDTH_RATIO = 1.5  # to the range of x; a wider Gaussian adds nothing to the linear trend
+MAX_DOUBLINGS = 10  # enough to go from the finest basis to that width
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,13 +75,13 @@ def spectra(finest: float, x_range: float) -> list[Spectrum]:
 Interval = tuple[float, float]
 
 KINDS = ("gaussian", "sigmoid", "polynomial", "linear")
-# Gaps between centres, across the data. With its margins, the last fills the limit on weights.
+# Gaps between centres, across the data: each about sqrt(2) times the one before. With its
+# margins, the last fills the limit on weights.
 GAPS = (1, 2, 3, 4, 6, 8, 11, 16, 23, 32, 45, 64, 90, 128, 181, 256, 330, 410)
-MAX_DEGREE = 12
-MARGIN = 0.1  # of the data's range, spanned on each side without being asked
-CENTRES_PAST_SPAN = (
-    2  # centres past each end of the span, so that the functions do not thin out inside it
-)
+MAX_DEGREE = 12  # higher powers are so nearly collinear that local functions serve better
+MARGIN = 0.1  # of the data's range, spanned on each side so that nearby points can be predicted
+# Two centres further on, a Gaussian has fallen to 14%, so the band does not narrow within the span.
+CENTRES_PAST_SPAN = 2
 
 
 @dataclass(frozen=True, eq=False)

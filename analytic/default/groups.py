@@ -9,11 +9,11 @@ from analytic.basis import Basis
 from analytic.qr import PART_ROWS, Reduced, add_rows, solve_triangular
 from analytic.validation import Array
 
-BINS = 8192
-PERIODOGRAM_BINS = 2048  # across the data, for the periodogram
-PERIODOGRAM_THRESHOLD = (
-    11.0  # noise alone has a peak this many times its mean power in under 1% of periodograms
-)
+BINS = 8192  # twenty for each gap of the finest basis, so that averaging hides nothing from it
+PERIODOGRAM_BINS = 2048  # ten for each of the most cycles that the finest basis can follow
+# Noise alone passes this multiple of its mean power with probability exp(-11) at each of 410
+# frequencies, so in under 1% of periodograms.
+PERIODOGRAM_THRESHOLD = 11.0
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,10 +15,12 @@ from analytic.prior import KnownNoise, NormalGamma, Prior
 from analytic.qr import one_blas_thread
 from analytic.validation import Array, InputError, numbers, positive, vector
 
-A_0 = 1.0  # the prior on the noise weighs as much as two observations
-VAGUE_VARIANCE_RATIO = (
-    100.0  # prior variance of the intercept and the trend, over the variance of t
-)
+# The prior on the noise weighs as much as two observations, which keeps the predictive variance
+# finite from the first row. At 2, bands from five points are 13% wider, and too wide.
+A_0 = 1.0
+# The prior variance of the intercept and the trend, over the variance of t. Ten times the data's
+# sd is vague enough to leave both to the data.
+VAGUE_VARIANCE_RATIO = 100.0
 
 
 @one_blas_thread()
@@ -110,6 +112,7 @@ def _noise_inflation(N: int) -> float:
     """The noise variance that the prior expects, over the one that the search found.
 
     The model was chosen to suit these rows and then widened, so its fit understates the noise.
+    The factor was tuned until the observation band held 95% in benchmarks/band_coverage.py.
     """
     return 4 * (1 - 1 / N)
 

@@ -13,10 +13,14 @@ from analytic.default.candidates import Candidate
 from analytic.qr import Reduced
 from analytic.validation import Array
 
-MIN_VARIANCE_RATIO = 1e-14  # the smallest ratio of two variances that the search can tell from zero
-SCALE_STEP = 0.25  # between the scales that are tried, in powers of ten
-SCALE_PRIOR_EXPONENT = 0.1  # the prior on ln(scale) falls as scale^-SCALE_PRIOR_EXPONENT
-MAX_PRIOR_VARIANCE_RATIO = 30.0  # the most that a prior's curves may vary, over the variance of t
+# The smallest ratio of two variances that double precision tells from zero in an eigenvalue.
+MIN_VARIANCE_RATIO = 1e-14
+# Between the scales that are tried, in powers of ten. It is the step of a numerical integral,
+# and moves the prior sd by a third.
+SCALE_STEP = 0.25
+# The most that a prior's curves may vary, over the variance of t. It is a loose bound, about five
+# times the data's sd. Without it, a steep rise among crowded doses gets a band 100 times as wide.
+MAX_PRIOR_VARIANCE_RATIO = 30.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +28,7 @@ class Score:
     """The arrays have a row for each of the candidate's priors, and a column for each scale."""
 
     candidate: Candidate
-    log_weight: Array  # evidence times the prior on the scale, up to a constant
+    log_weight: Array  # the log evidence; the prior on ln(scale) is flat
     noise: Array  # the noise variance
     signal: Array  # the factor on the prior's covariance: scale * noise
 
@@ -68,9 +72,9 @@ class Scorer:
         else:
             noise = misfit / spare_rows
         log_evidence = np.array(log_occams) - (spare_rows * np.log(noise) + misfit / noise) / 2
-        log_weight, signal = log_evidence - SCALE_PRIOR_EXPONENT * np.log(scales), scales * noise
+        log_weight, signal = log_evidence, scales * noise
         for row, spectrum in enumerate(candidate.spectra):
-            # Otherwise a steep step among crowded x buys a curve that swings wildly elsewhere.
+            # Otherwise a steep step among crowded x buys a curve with huge excursions elsewhere.
             too_variable = spectrum.detrended_variance * signal[
                 row
             ] > MAX_PRIOR_VARIANCE_RATIO * np.maximum(self.t_size, noise[row])

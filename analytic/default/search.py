@@ -13,17 +13,26 @@ from analytic.default.scores import Score, Scorer
 from analytic.qr import Reduced
 from analytic.validation import MAX_WEIGHTS, Array, InputError
 
-MAX_GAPS_ALWAYS_TRIED = (
-    64  # gaps; finer bases are costly, and are tried only on a sign that they help
-)
-DECISIVE_LOG_BAYES_FACTOR = 3.0  # a difference in log evidence: odds of 20 to 1
-REFINEMENTS = 2  # steps between the listed resolutions, where the evidence has a sharp peak
+# Finer bases than this cost most of the search's time, so they are tried only on a sign that
+# they help. The value sets the speed, not the result.
+MAX_GAPS_ALWAYS_TRIED = 64
+# Odds of 20 to 1: the usual threshold of strong evidence (Kass and Raftery, 1995).
+DECISIVE_LOG_BAYES_FACTOR = 3.0
+
+# The next four widen the curve band, which a basis chosen from the same data makes too narrow.
+# They were tuned by simulation; benchmarks/default_constants.py gives the figures quoted here.
+
+# The coarsest basis that is returned. Without it the 95% band holds exp(3x), a quarter of the
+# range beyond the data, in 42% of data sets, against 95%.
 MIN_GAPS = 11
-# Each weight gains a variance of its own, for detail that the noise hides: NUGGET / N times the
-# noise variance. benchmarks/band_coverage.py measures what that achieves.
+# Each weight gets an independent variance of NUGGET / N times the noise variance, for detail
+# that the noise hides. Without it the band holds 87% of a narrow bump, against 91%.
 NUGGET = 10.0
-MAX_NUGGET = 0.25  # of the noise variance, however small N is
-RANDOM_WALK_VARIANCE = 0.3  # the variance of a walk beyond the data, one range away, over the detrended_variance within them
+# The limit on that share. Without it, bands from five points are a fifth wider than they need be.
+MAX_NUGGET = 0.25
+# Weights beyond the data follow a random walk. One range away, its variance is this share of the
+# curve's own. Without it, the band holds that exp(3x) in 62% of data sets.
+RANDOM_WALK_VARIANCE = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,29 +114,7 @@ def _score_resolutions(
             continue
         if not rows.has_finer_structure(score.candidate.basis, reduced, GAPS[-1] // 2):
             break
-    for _ in range(REFINEMENTS):
-        if between := _likely_peak(scores):
-            scores.append(tried(between)[0])
-            scores.sort(key=lambda score: score.candidate.resolution)
     return scores
-
-
-def _likely_peak(scores: list[Score]) -> int | None:
-    """An untried resolution that a parabola through the best and its neighbours prefers."""
-    best = int(np.argmax([score.log_evidence for score in scores]))
-    if best in (0, len(scores) - 1):
-        return None
-    near = scores[best - 1 : best + 2]
-    resolutions = [score.candidate.resolution for score in near]
-    gains = [score.log_evidence - scores[best].log_evidence for score in near]
-    if min(gains) > -DECISIVE_LOG_BAYES_FACTOR:
-        return None
-    parabola = np.polyfit(np.log(resolutions), gains, 2)
-    top = -parabola[1] / (2 * parabola[0])
-    peak = round(np.exp(top))
-    if peak in resolutions or np.polyval(parabola, top) < 0.5:
-        return None
-    return int(peak)
 
 
 def _within_reach(

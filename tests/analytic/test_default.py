@@ -33,11 +33,17 @@ def test_bands_cover_new_points(rng, N, curves):
 
 
 @pytest.mark.parametrize(
-    ("file", "x", "y"),
-    [("mcycle.csv", 1, 2), ("cherry_blossoms.csv", 1, 2), ("GLB.Ts+dSST.csv", 1, 14), (None, 1, 2)],
+    ("file", "y"), [("mcycle.csv", 2), ("cherry_blossoms.csv", 2), ("GLB.Ts+dSST.csv", 14)]
 )
-def test_bands_cover_held_out_rows(shared, file, x, y):
-    data = read_table(shared / file if file else ROOT / "examples/nile.csv", str(x), str(y))
+def test_bands_cover_held_out_rows(shared, file, y):
+    require_coverage(read_table(shared / file, "1", str(y)))
+
+
+def test_bands_cover_held_out_years_of_the_nile():
+    require_coverage(read_table(ROOT / "examples/nile.csv"))
+
+
+def require_coverage(data):
     folds = [np.arange(len(data.t)) % 10 == k for k in range(10)]
     shares = [share_inside(data.x[~f], data.t[~f], data.x[f], data.t[f]) for f in folds]
     assert 0.91 < np.mean(shares) < 0.99
@@ -202,3 +208,36 @@ def test_noise_free_data_are_interpolated(curve):
     x = np.linspace(0, 5, 30)
     posterior = fit(default_model(x, curve(x)), x, curve(x))
     assert_allclose(posterior.predict([2.5]).mean, curve(2.5), atol=1e-4)
+
+
+def weight_covariance(x, t, cover=None):
+    """The prior covariance of the Gaussians' weights, in units of the noise variance."""
+    model = default_model(x, t, cover)
+    return model.basis.centres, model.prior.S_0[2:, 2:]
+
+
+@pytest.mark.parametrize(("N", "nugget"), [(20, 0.25), (200, 0.05)])
+def test_each_weight_has_a_variance_of_its_own(N, nugget):
+    """The manual's 10 / N of the noise variance, and at most a quarter. A straight line needs no
+    other variance, so the smallest eigenvalue is little more."""
+    x = np.linspace(0, 1, N)
+    _, S_0 = weight_covariance(x, x + 0.1 * (-1.0) ** np.arange(N))
+    assert nugget <= np.linalg.eigvalsh(S_0)[0] < 1.1 * nugget
+
+
+def test_weights_beyond_the_data_follow_a_random_walk():
+    """A stationary prior has one variance throughout. A walk's grows in line with the distance."""
+    centres, S_0 = weight_covariance(*sine(60)[1:], cover=(0, 2))
+    growth = np.diag(S_0) - np.diag(S_0).min()
+    far = centres > 1.1
+    slopes = np.diff(growth[far]) / np.diff(centres[far])
+    assert_allclose(slopes, slopes[0], rtol=1e-6)
+    assert slopes[0] > 1
+    assert_allclose(growth[(centres > 0.2) & (centres < 0.8)], 0, atol=1e-9)
+
+
+def test_crowded_doses_buy_no_huge_band(rng):
+    """The targets lie between 0 and 1. The band is about 10 wide, and 1,000 with no bound."""
+    x = np.repeat([0, 0.01, 0.1, 1, 10, 100], 4)
+    low, high = bands(x, x / (x + 0.3) + rng.normal(0, 0.02, len(x)), np.linspace(0, 100, 21))
+    assert np.mean(high - low) < 50
