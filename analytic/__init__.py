@@ -2,7 +2,7 @@
 
 from analytic import as_printed
 from analytic.basis import FunctionBasis, GaussianBasis, LinearBasis, PolynomialBasis, SigmoidBasis
-from analytic.default.model import default_model
+from analytic.default.derive import default_model
 from analytic.evidence import EvidenceMaximum, maximise_evidence
 from analytic.model import Model, model_from_dict, model_to_dict
 from analytic.posterior import Posterior, equivalent_kernel, fit, leave_one_out

@@ -12,7 +12,7 @@ import pandas as pd
 
 from benchmarks.timing import in_turn, problem, process, row, timed
 from compare import check, nine_bases, read_table, read_trace
-from compare.checks.health import chain_health
+from compare.checks.chains import chain_health
 
 EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
 SCRIPT = Path(__file__).resolve().with_name("ten_lines.py")

@@ -17,10 +17,9 @@ from analytic.validation import Array
 from benchmarks.zoo import ZOO, chains
 from compare import Fit, nine_bases
 from compare.checks.bands import BandDraws
-from compare.checks.verdict import decide
-from compare.inputs.traces import Trace
-from compare.studies.scoring import score_draws
-from compare.studies.sources import to_trace
+from compare.findings import verdict_of
+from compare.inputs.traces import Trace, to_trace
+from compare.quantities.draws import examine
 
 CHAINS = {  # lag-one correlation, chains, draws in each
     "Independent draws, 4 x 2,000": (0.0, 4, 2000),
@@ -39,9 +38,7 @@ def verdict(fitted: Fit, trace: Trace, claimed: Posterior | None = None) -> str:
     posterior = claimed or fitted.posterior
     exact, rows = posterior.distribution, trace.values.reshape(-1, trace.values.shape[2])
     bands = BandDraws(fitted.bands(posterior), rows[:, : exact.size], exact.noise_precision(rows))
-    return decide(
-        "absent", score_draws(trace, exact, bands, explain=False).outcome, our_draws=False
-    )
+    return verdict_of([examine(trace, exact, bands, explain=False).outcome])
 
 
 def nuts(model: Model, x: Array, t: Array, draws: int, seed: int) -> tuple[Fit, Trace]:

@@ -88,8 +88,8 @@ def error_rates(runs: int) -> None:
     """Right chains: a Gaussian autoregression, carried to the exact posterior."""
     from compare import exact_posterior
     from compare.inputs.traces import Trace
-    from compare.models.predictions import Predictor
-    from compare.studies.scoring import score_draws
+    from compare.models.bands import Predictor
+    from compare.quantities.draws import examine
 
     for name in list(MODELS)[:3]:
         exact = exact_posterior(MODELS[name]())
@@ -103,7 +103,7 @@ def error_rates(runs: int) -> None:
             values = rows.reshape(4, -1, columns)
             bands = predictor.bands(rows)
             trace = Trace(values[..., :M], values[..., M:])
-            verdicts[score_draws(trace, distribution, bands, explain=False).outcome] += 1
+            verdicts[examine(trace, distribution, bands, explain=False).outcome] += 1
         print(f"{name}: {dict(verdicts)}", flush=True)
 
 

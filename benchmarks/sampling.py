@@ -21,7 +21,7 @@ import mcmc
 from analytic.validation import Array
 from benchmarks.timing import problem, row, settle, timed
 from compare import calibrate, nine_bases
-from compare.checks.health import chain_health
+from compare.checks.chains import chain_health
 
 DRAWS, TUNE, M = 10_000, 1000, 25
 Sampler = Callable[[int, int], Array]  # draws in each chain, seed -> (chain, draw, M)

@@ -5,9 +5,12 @@ each comparison, unless it states another. Set CROSSCHECK_TEST_SEED to try other
 """
 
 import os
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 from hypothesis import settings
 
@@ -52,3 +55,14 @@ def ar1(rng, rho, shape):
     noise = rng.standard_normal(shape)
     noise[:, 1:] *= np.sqrt(1 - rho**2)
     return lfilter([1], [1, -rho], noise, axis=1)
+
+
+def has_ended(pid, seconds=20):
+    """Whether this process ends in time. One that nobody has waited for has ended too."""
+    deadline = time.monotonic() + seconds
+    with suppress(psutil.NoSuchProcess):
+        while psutil.Process(pid).status() != psutil.STATUS_ZOMBIE:
+            if time.monotonic() > deadline:
+                return False
+            time.sleep(0.05)
+    return True

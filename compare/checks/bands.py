@@ -30,7 +30,7 @@ class Bands:
 
 @dataclass(frozen=True, eq=False)
 class BandDraws:
-    """The exact bands, and the draws that face them: each draw's curve is Phi w."""
+    """The exact bands, and the draws that are compared with them: each draw's curve is Phi w."""
 
     exact: Bands
     w: Array  # (n, columns of Phi)
@@ -39,7 +39,7 @@ class BandDraws:
 
 @dataclass(frozen=True, eq=False)
 class BandScores:
-    """Sampled minus exact, in Monte Carlo errors. Edges have a row for low and one for high."""
+    """Sampled minus exact, as z-scores. Edges have a row for low and one for high."""
 
     mean: Array
     curve_edges: Array

@@ -1,4 +1,7 @@
-"""Score averages over correlated draws in Monte Carlo standard errors, by batch means."""
+"""z-scores for averages over correlated draws, with standard errors from batch means.
+
+A z-score is the sampled minus the expected value, over its Monte Carlo standard error (MCSE).
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass

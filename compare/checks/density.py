@@ -3,7 +3,7 @@
 import numpy as np
 
 from analytic.validation import Array
-from compare.checks.finding import Finding
+from compare.findings import Finding, right_if
 
 POINTS = 12  # a wrong claim leaves a quadratic in w, and that is constant on no random set
 COARSEST = 0.5  # where rounding can move a log density this far, passing would mean nothing
@@ -18,14 +18,14 @@ def check_density(
     limit = 2 * rounding
     worst = max(spread, offset)
     if not np.isfinite(spread + limit):
-        return Finding("density", None, "this problem's log density overflows")
+        return Finding("density", "inconclusive", "this problem's log density overflows")
     if not spread <= limit:
         detail = f"log joint minus log posterior varies by {spread:.2g}; limit {limit:.1g}"
     elif not offset <= limit:
         detail = f"the log evidence is {offset:.2g} off PyMC's; limit {limit:.1g}"
     elif limit > COARSEST:
         detail = f"rounding alone can move this problem's log density by {limit:.1g}"
-        return Finding("density", None, detail, worst, limit)
+        return Finding("density", "inconclusive", detail, worst, limit)
     else:
         detail = f"matches PyMC's, log evidence included, to {worst:.1g}; limit {limit:.1g}"
-    return Finding("density", bool(spread <= limit and offset <= limit), detail, worst, limit)
+    return Finding("density", right_if(worst <= limit), detail, worst, limit)

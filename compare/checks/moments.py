@@ -13,7 +13,7 @@ from compare.checks.batches import Batches, Scores
 
 @dataclass(frozen=True, eq=False)
 class Normals:
-    """Draws, carried to standard normals in two ways. Both arrays have shape (n, M + K)."""
+    """Draws, transformed to standard normals in two ways. Both arrays have shape (n, M + K)."""
 
     white: Array  # independent columns: sharp in the posterior's narrow directions
     own: Array  # each weight by itself: what users read
@@ -53,7 +53,7 @@ def score_spread(normals: Normals, batches: Batches) -> Scores:
 
 
 def score_covariance(values: Array, cov: Array, ess: float) -> Array:
-    """Each entry of the sampled covariance less `cov`'s, in Monte Carlo errors; for a figure."""
+    """Each entry of the sampled covariance less `cov`'s, as a z-score; for a figure."""
     w = values[..., : len(cov)].reshape(-1, len(cov))
     sd = np.sqrt(np.diag(cov))
     products = score_products((w - w.mean(axis=0)) / sd, Batches(len(values), values.shape[1], ess))

@@ -1,24 +1,77 @@
 """All the sampling checks: do these draws follow the exact answer, to within Monte Carlo error?
 
-Carried through a right answer, the draws are standard normal. Each check is a family of averages
+The exact answer transforms right draws to standard normals. Each check is a family of averages
 with known expectations, and the checks share one false-alarm budget by Bonferroni's rule.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtri
 
 from analytic.distributions import Distribution
 from analytic.validation import Array
-from compare.checks import moments, shape, steadiness
+from compare.checks import moments, shape
 from compare.checks.bands import BandDraws, BandScores, score_bands
 from compare.checks.batches import Batches, Family, Scores
-from compare.checks.finding import NOMINAL_FALSE_ALARMS, Finding
+from compare.checks.chains import score_chains, score_start
 from compare.checks.moments import Normals
-from compare.checks.resolution import Resolution, find_resolution
+from compare.findings import NOMINAL_FALSE_ALARMS, Finding, right_if
+
+POWER = 0.95
+
+
+@dataclass(frozen=True)
+class Resolution:
+    """The smallest errors that this run would have caught 19 times in 20.
+
+    None is smaller than the sampled moments' own error, so those always lie within it.
+    """
+
+    mean: float  # of any one weight, in posterior sds
+    variance: float  # of any one weight, as a fraction
+    scale: float  # of S_N as a whole, as a fraction
+
+    def __str__(self) -> str:
+        return (
+            f"Sampling alone could have missed a mean off by up to {self.mean:.2g} posterior sd, "
+            f"one weight's variance off by {self.variance:.1%}, or the whole covariance off by "
+            f"{self.scale:.1%}. Larger errors are caught at least 19 times in 20."
+        )
+
+
+def find_resolution(
+    draws: Array, exact: Distribution, errors: Array, limits: list[float]
+) -> Resolution:
+    """`errors` and `limits` are those of a mean, a variance and the overall spread, in turn."""
+    M = exact.size
+    detectable = (np.array(limits) + ndtri(POWER)) * errors / _response(draws, exact)
+    mean, variance, scale = detectable[0], _as_factor(detectable[1]), _as_factor(detectable[2])
+    exact_variance = np.diag(exact.cov)
+    if np.isfinite(exact_variance).all():
+        shift = (draws[:, :M].mean(axis=0) - exact.mean[:M]) / np.sqrt(exact_variance)
+        ratio = draws[:, :M].var(axis=0, ddof=min(1, len(draws) - 1)) / exact_variance
+        mean = max(mean, np.abs(shift).max())
+        variance = max(variance, np.abs(ratio - 1).max())
+    return Resolution(float(mean), float(variance), float(scale))
+
+
+def _response(draws: Array, exact: Distribution) -> float:
+    """Heavy tails blunt the checks: this is the share of an error in scale that they still see."""
+    M, some = exact.size, draws[:: max(len(draws) // 2000, 1)]
+    wider = some.copy()
+    wider[:, :M] += (np.sqrt(1.01) - 1) * (some[:, :M] - exact.mean[:M])
+    before, after = (np.mean(exact.whiten(values)[:, :M] ** 2) for values in (some, wider))
+    return float(np.clip((after / before - 1) / 0.01, 1e-3, 1))
+
+
+def _as_factor(shift: float) -> float:
+    """The larger of the two factors, less 1, that move an average of 1 by `shift`."""
+    return 1 / max(1 - shift, 0.01) - 1
+
 
 MOMENTS = ("means", "covariance", "overall spread")
-SCALES = "noise precision"
+NOISE_CHECK = "noise precision"
 SHARE = NOMINAL_FALSE_ALARMS / 10  # for each check, of which there are at most ten
 
 
@@ -27,9 +80,9 @@ class SamplingChecks:
     """The findings, and the numbers behind them that a diagnosis or a figure needs."""
 
     findings: tuple[Finding, ...]
-    scales_pass: bool
+    hyperparameters_pass: bool
     resolution: Resolution
-    weight_z: Array  # each weight's sampled minus exact mean, in Monte Carlo errors
+    weight_z: Array  # each weight's sampled minus exact mean, as a z-score
     sd_ratio: Array  # each weight's sampled over exact sd
     whitened_cov: Array  # of the weights: the identity, if the answer is right
     bands: BandScores  # empty, if there are no bands
@@ -37,7 +90,7 @@ class SamplingChecks:
     polynomials: Scores
     tails: Scores
     extremes: shape.Extremes
-    chain_z: Array  # how far each chain is from the others, in Monte Carlo errors
+    chain_z: Array  # how far each chain is from the others, as a z-score
 
     @property
     def failed(self) -> set[str]:
@@ -54,7 +107,7 @@ def check_draws(
     exact: Distribution,
     ess: float,
     bands: BandDraws | None = None,
-    scales_name: str = SCALES,
+    hyperparameter_check: str = NOISE_CHECK,
 ) -> SamplingChecks:
     """Check draws of shape (chain, draw, M + K), whose smallest effective size is `ess`.
 
@@ -67,7 +120,7 @@ def check_draws(
 
     normals = Normals.of(draws, exact)
     means = moments.score_means(normals, batches)
-    findings = [judge("means", batches.family(means.z[:, :M]))]
+    findings = [z_test("means", batches.family(means.z[:, :M]))]
     if not findings[0].passed:
         normals = Normals.of(moments.recentred(draws, exact), exact)
 
@@ -75,21 +128,24 @@ def check_draws(
     products = moments.score_products(normals.white, batches)
     spread = moments.score_spread(normals, batches)
     pairs = np.triu_indices(M, 1)
-    findings.append(judge("covariance", batches.family(squares.z[:, :M], products.z[pairs])))
+    findings.append(z_test("covariance", batches.family(squares.z[:, :M], products.z[pairs])))
     # One test with a share to itself: a wrong factor on S_N is the commonest small error.
-    findings.append(judge("overall spread", batches.family(spread.z)))
+    findings.append(z_test("overall spread", batches.family(spread.z)))
     errors = np.array([means.error[0, :M].max(), squares.error[0, :M].max(), spread.error.max()])
     resolution = find_resolution(draws, exact, errors, [f.limit or 0.0 for f in findings])
     sd_ratio = normals.own[:, :M].std(axis=0)
 
     if columns > M:
-        of_scales = (
+        of_hyperparameters = (
             moments.score_means(normals, batches).z[:, M:],
             squares.z[:, M:],
             np.triu(products.z, 1)[:, M:],
         )
         findings.append(
-            judge(scales_name, batches.family(*of_scales, _dependence(normals, batches)))
+            z_test(
+                hyperparameter_check,
+                batches.family(*of_hyperparameters, _dependence(normals, batches)),
+            )
         )
     if not all(finding.passed for finding in findings):
         normals = moments.restandardised(normals)
@@ -97,27 +153,27 @@ def check_draws(
     v = shape.uniforms(normals)
     polynomials, tails = shape.score_polynomials(v, batches), shape.score_tails(normals, batches)
     extremes = shape.Extremes.of(normals, SHARE)
-    findings += [judge("shape", batches.family(polynomials.z, tails.z)), extremes.finding]
+    findings += [z_test("shape", batches.family(polynomials.z, tails.z)), extremes.finding]
 
     v = v.reshape(chains, length, -1)
-    each_chain = steadiness.score_chains(v, ess)
+    each_chain = score_chains(v, ess)
     if chains > 1:
-        findings.append(judge("each chain", each_chain))
-    start, end = (steadiness.score_start(way, ess) for way in (v, v[:, ::-1]))
-    findings.append(judge("start and end", Family.of(start.dof, start.z, end.z)))
+        findings.append(z_test("each chain", each_chain))
+    start, end = (score_start(way, ess) for way in (v, v[:, ::-1]))
+    findings.append(z_test("start and end", Family.of(start.dof, start.z, end.z)))
 
     band_scores = BandScores(np.empty(0), np.empty((0, 0)), np.empty((0, 0)))
     if bands is not None:
         band_scores = score_bands(bands, batches)
         findings.append(
-            judge("curve band", batches.family(band_scores.mean, band_scores.curve_edges))
+            z_test("curve band", batches.family(band_scores.mean, band_scores.curve_edges))
         )
     if len(band_scores.observation_edges):
-        findings.append(judge("observation band", batches.family(band_scores.observation_edges)))
+        findings.append(z_test("observation band", batches.family(band_scores.observation_edges)))
 
     return SamplingChecks(
         findings=tuple(findings),
-        scales_pass=all(f.passed for f in findings if f.name == scales_name),
+        hyperparameters_pass=all(f.passed for f in findings if f.name == hyperparameter_check),
         resolution=resolution,
         weight_z=means.z[0, :M],
         sd_ratio=sd_ratio,
@@ -131,18 +187,18 @@ def check_draws(
     )
 
 
-def judge(name: str, family: Family) -> Finding:
+def z_test(name: str, family: Family) -> Finding:
+    """Hold the largest of a family's z-scores against the limit for its share of the budget."""
     worst, limit = family.worst, family.limit(SHARE)
     shown = f"{worst:.1f}" if worst < 1e4 else "over 10,000"
-    detail = f"{shown} Monte Carlo errors off; limit {limit:.1f}"
-    if family.z.size > 1:
-        detail = f"worst of {family.z.size:,} is {detail}"
-    return Finding(name, worst <= limit, detail, worst, limit)
+    which = f"the largest of {family.z.size:,} z-scores" if family.z.size > 1 else "the z-score"
+    detail = f"{which} is {shown}; limit {limit:.1f}"
+    return Finding(name, right_if(worst <= limit), detail, worst, limit)
 
 
 def _dependence(normals: Normals, batches: Batches) -> Array:
-    """Each whitened scale must be independent of how far out the weights are."""
+    """Each whitened hyperparameter must be independent of how far out the weights are."""
     M = normals.M
     far_out = np.tanh((normals.squared_radius - M) / np.sqrt(2 * M))
-    scales = normals.white[:, M:]
-    return batches.means(lambda rows: far_out[rows] @ scales[rows] / len(scales[rows])).z
+    others = normals.white[:, M:]
+    return batches.means(lambda rows: far_out[rows] @ others[rows] / len(others[rows])).z

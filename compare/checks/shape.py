@@ -12,8 +12,8 @@ from scipy.special import chdtr, chdtri, erf, ndtr, ndtri
 
 from analytic.validation import Array, Mask
 from compare.checks.batches import Batches, Scores
-from compare.checks.finding import Finding
 from compare.checks.moments import Normals
+from compare.findings import Finding, right_if
 
 TAIL_SDS = 2.5
 
@@ -76,4 +76,6 @@ class Extremes:
     @property
     def finding(self) -> Finding:
         detail = f"the furthest draw is {self.furthest:.3g} sds out; limit {self.limit:.3g}"
-        return Finding("outliers", not self.beyond.any(), detail, self.furthest, self.limit)
+        return Finding(
+            "outliers", right_if(not self.beyond.any()), detail, self.furthest, self.limit
+        )

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NoReturn
 
-from compare.cli import aside
 from compare.cli.parsing import parse
 
 STATUS = {None: 0, "agree": 0, "disagree": 1, "inconclusive": 3}
@@ -65,7 +64,6 @@ def _unwritable_cache(error: BaseException | None) -> str | None:
 def console() -> NoReturn:
     """`main` as a process of its own."""
     signal.signal(signal.SIGINT, _interrupted)
-    aside.allow_forking()
     gc.set_threshold(500_000)  # collecting during the imports costs a fifth of their time
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:  # closed by the caller
@@ -87,5 +85,4 @@ def _interrupted(*_: object) -> NoReturn:
     """Leave at once. Numba, PyMC and nutpie each swallow a KeyboardInterrupt somewhere."""
     show_cursor = b"\x1b[?25h\n" if os.isatty(2) else b""
     os.write(2, show_cursor + b"crosscheck: interrupted\n")
-    aside.stop_all()
     os._exit(INTERRUPTED)

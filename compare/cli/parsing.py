@@ -1,22 +1,55 @@
-"""The commands. Each has a file of its name, with `add_options` and `execute`.
+"""The commands. Each has one function that adds its options, and one that carries it out.
 
-Those files import what is heavy inside `execute`, so that --help is instant.
+The second imports what is heavy, so that --help is instant.
 """
 
 import argparse
 from collections.abc import Sequence
-from importlib import import_module
 from pathlib import Path
 
+from compare.cli import own_work, regression, teaching
+
 COMMANDS = {
-    "run": "compare the closed form with sampling (the default command)",
-    "fit": "the closed form alone: bands, predictions and whether the model fits",
-    "solution": "check your own code part by part, or mark a class",
-    "model": "check your own PyMC model against its exact posterior",
-    "calibrate": "simulation-based calibration of both sides",
-    "figures": "the book's figures, with sampling overlaid",
-    "samplers": "race exact draws, NUTS, Metropolis and ADVI",
-    "explore": "a live page: move points and sliders, and watch both answers follow",
+    "run": (
+        "compare the closed form with sampling (the default command)",
+        regression.run_options,
+        regression.run_command,
+    ),
+    "fit": (
+        "the closed form alone: bands, predictions and whether the model fits",
+        regression.fit_options,
+        regression.fit_command,
+    ),
+    "solution": (
+        "check your own code part by part, or mark a class",
+        own_work.solution_options,
+        own_work.solution_command,
+    ),
+    "model": (
+        "check your own PyMC model against its exact posterior",
+        own_work.model_options,
+        own_work.model_command,
+    ),
+    "calibrate": (
+        "simulation-based calibration of both sides",
+        regression.calibrate_options,
+        regression.calibrate_command,
+    ),
+    "figures": (
+        "the book's figures, with sampling overlaid",
+        teaching.figures_options,
+        teaching.figures_command,
+    ),
+    "samplers": (
+        "race exact draws, NUTS, Metropolis and ADVI",
+        teaching.samplers_options,
+        teaching.samplers_command,
+    ),
+    "explore": (
+        "a live page: move points and sliders, and watch both answers follow",
+        teaching.explore_options,
+        teaching.explore_command,
+    ),
 }
 EXITS = "Exit status: 0 agree or done, 1 disagree, 2 bad input, 3 inconclusive, 70 crash."
 
@@ -47,9 +80,8 @@ def parser() -> argparse.ArgumentParser:
     )
     top.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     choices = top.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    for name, job in COMMANDS.items():
-        module = import_module(f"compare.cli.{name}")
+    for name, (job, add_options, execute) in COMMANDS.items():
         command = choices.add_parser(name, help=job, description=job, epilog=EXITS)
-        command.set_defaults(execute=module.execute)
-        module.add_options(command)
+        command.set_defaults(execute=execute)
+        add_options(command)
     return top

@@ -2,25 +2,39 @@
 
 from argparse import Namespace
 from collections.abc import Mapping, Sequence
-from functools import partial
 
-from compare.cli.aside import aside
-from compare.report.document import Page, Picture
-from compare.report.figures.style import render
+from compare.report.document import Page, Picture, full_page
 from compare.report.folder import write_files
-from compare.report.html import full_page
 from compare.report.terminal import progress, show
+from compare.worker import Worker
+
+Drawn = dict[str, dict[str, bytes]]  # each picture in each format
 
 
-def publish(options: Namespace, page: Page, name: str, files: Mapping[str, bytes]) -> str | None:
-    """`name` is the page's file. Returns the verdict."""
+class Illustrator(Worker):
+    """A worker to draw half of the figures. Start it early: it takes a second to get ready."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.submit("compare.cli.publish:draw", [], set())
+
+
+def publish(
+    options: Namespace,
+    page: Page,
+    name: str,
+    files: Mapping[str, bytes],
+    illustrator: Illustrator | None = None,
+) -> str | None:
+    """Write the page as `name` in the output folder, beside `files`. Returns its verdict."""
     file_format = getattr(options, "format", "png")
-    drawn = _draw_all(page.pictures, {"png", file_format})
-    pngs = {picture: formats["png"] for picture, formats in drawn.items()}
+    with progress("Drawing"):
+        drawn = _draw_all(page.pictures, {"png", file_format}, illustrator)
     files = {
         **files,
         **{f"{picture}.{file_format}": drawn[picture][file_format] for picture in drawn},
     }
+    pngs = {picture: formats["png"] for picture, formats in drawn.items()}
     files[name] = full_page(page, pngs).encode(errors="replace")
     inputs = [getattr(options, key, None) for key in ("file", "predict", "claim")]
     inputs += getattr(options, "trace", None) or []
@@ -29,18 +43,21 @@ def publish(options: Namespace, page: Page, name: str, files: Mapping[str, bytes
     return page.verdict
 
 
-def _draw_all(pictures: Sequence[Picture], formats: set[str]) -> dict[str, dict[str, bytes]]:
-    """Each picture in each format; every other one on the second core."""
+def _draw_all(
+    pictures: Sequence[Picture], formats: set[str], illustrator: Illustrator | None
+) -> Drawn:
+    if illustrator is None:
+        return draw(pictures, formats) if pictures else {}
+    illustrator.result()
+    illustrator.submit("compare.cli.publish:draw", pictures[::2], formats)
+    return draw(pictures[1::2], formats) | illustrator.result()
 
-    def draw(some: Sequence[Picture]) -> dict[str, dict[str, bytes]]:
-        figures = {picture.name: picture.draw() for picture in some}
-        return {
-            name: {kind: render(figure, kind) for kind in formats}
-            for name, figure in figures.items()
-        }
 
-    if len(pictures) < 2:
-        return draw(pictures)
-    others = aside(partial(draw, pictures[1::2]))
-    with progress("Drawing"):
-        return draw(pictures[::2]) | others()
+def draw(pictures: Sequence[Picture], formats: set[str]) -> Drawn:
+    """Each picture in each format."""
+    from compare.report.figures import render  # and Matplotlib, which a page of marks can spare
+
+    figures = {picture.name: picture.draw() for picture in pictures}
+    return {
+        name: {kind: render(figure, kind) for kind in formats} for name, figure in figures.items()
+    }

@@ -1,4 +1,4 @@
-"""From the options to the data and the model that a command works on."""
+"""From the options to the data and the model that a command works on, and on to its files."""
 
 from argparse import Namespace
 from dataclasses import dataclass, fields
@@ -14,11 +14,11 @@ from analytic import (
 )
 from analytic.validation import Array
 from compare.cli.parsing import parse
+from compare.fit import Fit
 from compare.inputs.saved import read_saved
 from compare.inputs.tables.table import Dataset, Labels, Spelling, read_points, read_table
-from compare.report.document import Notation
-from compare.report.model_words import describe_model
-from compare.report.predictions import extrapolation_note
+from compare.report.describe import describe_model
+from compare.report.records import extrapolation_note, fit_record, predictions_csv, to_json
 from compare.report.terminal import progress
 from compare.teaching.examples import nine_bases, sine_model
 from mcmc.draws import check_seed
@@ -61,7 +61,7 @@ def load_data(options: Namespace, seed: int, spelling: Spelling) -> tuple[Datase
         if options.x or options.y:
             raise InputError("--x and --y name the columns of a file, but no file is given")
         data = Dataset(*nine_bases(20 if options.points is None else options.points, seed)[1:])
-        source = Notation(f"the sine example for seed {seed}, t = sin(2 pi x) with noise of sd 0.1")
+        source = f"the sine example for seed {seed}, t = sin(2 pi x) with noise of sd 0.1"
     return data, source
 
 
@@ -157,3 +157,15 @@ def _require_same_inputs(stored: dict[str, Any], labels: Labels) -> None:
             f"the model was made for x = {data['x']}, in that order and of that kind (dates or "
             f"numbers), but now x = {list(labels.x)}"
         )
+
+
+def fit_files(fitted: Fit, setting: Setting, record: dict[str, Any]) -> dict[str, bytes]:
+    points, labels = setting.points, setting.data.labels
+    if points is None:
+        points = fitted.in_detail().grid
+        if labels.dates == (True,) and np.ptp(points) > len(points):  # whole days read better
+            points = np.round(points)
+    return {
+        "result.json": to_json(record | setting.record | fit_record(fitted), setting.seed),
+        "predictions.csv": predictions_csv(fitted, points, labels),
+    }

@@ -2,15 +2,15 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from analytic.validation import Array, InputError, numbers, scalar, vector
+from analytic.validation import InputError, numbers, scalar, vector
 from compare.inputs.files import reading
-
-Claim = dict[str, Array]  # by the names in KEYS; any of them may be absent
+from compare.quantities.problem import Claim, Problem
 
 SCALARS = ("a_N", "b_N", "log_evidence")
 PREDICTIONS = ("mean", "variance", "sd")  # of a new observation at each x
@@ -32,7 +32,7 @@ def as_claim(claim: Any, size: int) -> Claim:
     values: Claim = {}
     for key, value in given.items():
         if key in SCALARS:
-            values[key] = np.array([scalar(key, value)])
+            values[key] = np.array(scalar(key, value))
         elif key == "S_N":
             values[key] = np.atleast_2d(numbers(key, value))
         elif key == "x":
@@ -88,3 +88,16 @@ def read_claim(path: str | Path, size: int) -> Claim:
             stored = stored["exact"]
             stored.pop("cov", None)  # it only restates S_N, a_N and b_N
         return as_claim(stored, size)
+
+
+def with_points(problem: Problem, claim: Claim) -> Problem:
+    """The problem with the claim's "x" as its new points. Raises InputError if they do not fit."""
+    if "x" not in claim:
+        return problem
+    x_new = problem.exact.model.basis.inputs(claim["x"])
+    for key in PREDICTIONS:
+        if key in claim and len(claim[key]) != len(x_new):
+            raise InputError(
+                f"the claim has {len(claim[key])} values of {key!r} for {len(x_new)} of x"
+            )
+    return replace(problem, x_new=x_new)

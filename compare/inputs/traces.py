@@ -1,7 +1,7 @@
 """Which of a trace's variables are the weights, and which is the noise. Names decide."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from analytic.validation import Array, InputError
-from compare.checks.advice import YOUR_SAMPLER, Advice
+from compare.checks.chains import YOUR_SAMPLER, Advice
 from compare.inputs.variables import UNNAMED, Variables, as_variables, read_variables
-from mcmc.draws import check_budget
+from mcmc.draws import Draws, check_budget
 
 Names = str | Sequence[str] | None
 Noise = tuple[str, str] | None
@@ -41,7 +41,7 @@ class Trace:
 
     Attributes:
         w: the weights, shape (chain, draw, M).
-        scales: the variables that go with them, such as beta: shape (chain, draw, K).
+        hyperparameters: the variables that go with them, such as beta: shape (chain, draw, K).
         divergences: the number of divergent transitions.
         is_chain: False for independent draws, which get no R-hat.
         reading: how the variables were read, in words.
@@ -51,7 +51,7 @@ class Trace:
     """
 
     w: Array
-    scales: Array = field(default_factory=lambda: np.empty(0))
+    hyperparameters: Array = field(default_factory=lambda: np.empty(0))
     divergences: int = 0
     is_chain: bool = True
     reading: str = ""
@@ -61,15 +61,15 @@ class Trace:
 
     @cached_property
     def values(self) -> Array:
-        """Weights, then scales: shape (chain, draw, M + K)."""
-        if not self.scales.size:
+        """Weights, then hyperparameters: shape (chain, draw, M + K)."""
+        if not self.hyperparameters.size:
             return self.w
-        return np.dstack([self.w, self.scales])
+        return np.dstack([self.w, self.hyperparameters])
 
     @property
     def beta(self) -> Array | None:
         """The noise precision, shape (chain, draw), if it was sampled."""
-        return self.values[..., -1] if self.scales.size else None
+        return self.values[..., -1] if self.hyperparameters.size else None
 
 
 def read_trace(
@@ -206,3 +206,33 @@ def _precision(variables: Variables, others: list[str], noise: tuple[str, str]) 
             f"the trace's {name!r} is read as the noise {kind}, but is not always positive"
         )
     return values ** POWERS[kind]
+
+
+def to_trace(source: Any, size: int, var: Names, noise: Noise, noisy: bool) -> Trace:
+    """As `as_trace`, and also from a `Trace` or the result of `mcmc.sample`."""
+    if isinstance(source, Draws):
+        source = _our_trace(source)
+    if not isinstance(source, Trace):
+        return as_trace(source, size, var, noise, noisy)
+    if source.w.shape[2] != size:
+        return as_trace(source.w, size)  # which refuses it
+    if source.hyperparameters.size and not noisy:
+        return replace(source, hyperparameters=np.empty(0), unread=(*source.unread, "beta"))
+    return source
+
+
+def _our_trace(draws: Draws) -> Trace:
+    if draws.form == "textbook":
+        remedy = "sample the rotated form (--form rotated)"
+    elif draws.sampler != "nuts":
+        remedy = "use NUTS (--sampler nuts)"
+    else:
+        remedy = "give a prior that is less vague, and nearer to the data"
+    return Trace(
+        w=draws.w,
+        hyperparameters=np.empty(0) if draws.beta is None else draws.beta,
+        divergences=draws.divergences,
+        is_chain=draws.is_chain,
+        problems=draws.problems,
+        advice=Advice(ours=True, remedy=remedy),
+    )

@@ -39,7 +39,13 @@ def moved_intercepts(model: pm.Model, regression: Regression) -> list[Variable]:
     """
     if OBSERVATIONS not in model.coords:
         return []
-    if any(scale.name.endswith("_Intercept") for scale in regression.scales) and regression.K == 2:
+    if (
+        any(
+            hyperparameter.name.endswith("_Intercept")
+            for hyperparameter in regression.hyperparameters
+        )
+        and regression.K == 2
+    ):
         raise InputError(
             "Bambi moves the intercept of the noise after sampling, so its trace cannot be held "
             "against this model. Give no trace, and the model is sampled here"

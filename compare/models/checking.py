@@ -8,24 +8,21 @@ import numpy as np
 import pymc as pm
 
 from analytic.validation import InputError, scalar
-from compare.checks.advice import Advice
-from compare.checks.bands import BandDraws
-from compare.checks.finding import Finding, Verdict
-from compare.checks.result import Result
-from compare.diagnosis.suspects import Suspect
-from compare.inputs.claims import Claim, as_claim
+from compare.checks.chains import Advice
+from compare.comparison import Comparison, conclude
+from compare.findings import Suspect
+from compare.inputs.claims import as_claim
 from compare.inputs.traces import Trace
 from compare.models.bambi_models import as_pymc_model, moved_intercepts
-from compare.models.claims import judge_claim
-from compare.models.distribution import GaussianGivenScales
+from compare.models.bands import Predictor
+from compare.models.claims import check_claim
+from compare.models.distribution import ConditionallyGaussian
+from compare.models.exact import ExactPosterior, require_no_broadcast
 from compare.models.funnel import Funnel, find_funnel
 from compare.models.matching import match_trace
-from compare.models.posterior import ExactPosterior, require_no_broadcast
-from compare.models.predictions import AlongMean, Predictor
 from compare.models.reading import read_regression
-from compare.models.words import describe
-from compare.studies.comparison import Comparison, Judgement
-from compare.studies.scoring import score_draws
+from compare.models.regression import describe
+from compare.quantities.draws import examine
 from mcmc.draws import CHAINS, check_budget, check_seed
 from mcmc.nutpie import sample_model
 
@@ -35,77 +32,19 @@ TARGET_ACCEPT = 0.8
 OUR_SAMPLER = Advice(True, "take shorter steps (--target-accept 0.99), or reparameterise the model")
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class ModelComparison(Comparison):
-    """A `Comparison` of a PyMC model's exact posterior with draws, and perhaps with a claim.
-
-    Attributes:
-        posterior: the exact answer, as `exact_posterior` gives it.
-        claim: the numbers that were claimed; empty if there were none.
-        different_models: whether the claim is the answer to another model than this.
-        source: where the draws came from, in words.
-        fit, bands: the data, and the bands that were checked; None if no bands were.
-        funnel: the model's funnel, if it has one.
-    """
-
-    posterior: ExactPosterior
-    claim: Claim
-    different_models: bool
-    source: str
-    fit: AlongMean | None
-    bands: BandDraws | None
-    funnel: Funnel | None
-
-    @property
-    def blame(self) -> str | None:
-        """ "formula" or "sampler"; None if nothing is wrong, or the two are different models."""
-        return None if self.different_models else super().blame
-
-    @property
-    def explanation(self) -> list[str]:
-        """The verdict in plain words. The first sentence is the headline."""
-        lines = super().explanation
-        if self.judgement.formula == "wrong" and self.scored.outcome == "differ":
-            lines.append("Apart from the claim, the draws differ from the model's own posterior.")
-        if self.funnel and self.funnel.is_missed and self.scored.outcome != "match":
-            lines.append(self.funnel.sentence)
-        return [*lines, _read_back(self.posterior)]
+DIFFERENT = (
+    "The claim and the PyMC model describe different models. That is the fault of neither the "
+    "sampler nor the algebra."
+)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Unsampled(Result):
-    """A claim that is not the posterior of a model whose observations broadcast.
+@dataclass(frozen=True, eq=False)
+class ModelDetails:
+    """The `details` of what `check_model` returns."""
 
-    PyMC cannot sample such a model, so there are no draws.
-    """
-
-    posterior: ExactPosterior
-    claim: Claim
-    judgement: Judgement
-    different_models = True
-    blame = None
-
-    @property
-    def verdict(self) -> Verdict:
-        return "disagree"
-
-    @property
-    def suspects(self) -> list[Suspect]:
-        return list(self.judgement.suspects)
-
-    @property
-    def findings(self) -> list[Finding]:
-        return list(self.judgement.findings)
-
-    @property
-    def explanation(self) -> list[str]:
-        named = [f"Likely mistake: {suspect}" for suspect in self.suspects]
-        return [
-            self.judgement.headline,
-            *named,
-            _read_back(self.posterior),
-            "No draws were checked.",
-        ]
+    different_models: bool  # whether the claim is the answer to another model than this
+    source: str = ""  # of the draws, in words
+    funnel: Funnel | None = None
 
 
 def check_model(
@@ -118,7 +57,7 @@ def check_model(
     chains: int = CHAINS,
     target_accept: float = TARGET_ACCEPT,
     progress: bool | None = None,
-) -> ModelComparison | Unsampled:
+) -> Comparison:
     """Does sampling this PyMC model agree with its exact posterior, and if not, why?
 
     Args:
@@ -132,7 +71,7 @@ def check_model(
             shorter steps) and `progress` go to it too.
 
     Returns:
-        A result to print, or to read `verdict`, `blame`, `suspects` and `explanation` from.
+        A `Comparison` to print, or to read `verdict`, `blame`, `suspects` and `explanation` from.
 
     Raises:
         InputError: if the model has no exact posterior, or the trace or claim does not fit it.
@@ -143,9 +82,10 @@ def check_model(
     if not claimed:
         require_no_broadcast(regression)
     exact = ExactPosterior(model, regression)
-    judgement, different = judge_claim(claimed, exact)
-    if judgement.formula == "wrong" and any(term.broadcast for term in regression.terms):
-        return Unsampled(exact, claimed, judgement)
+    formula, differences = check_claim(claimed, exact)
+    if formula.outcome == "wrong" and any(term.broadcast for term in regression.terms):
+        # PyMC cannot sample such a model.
+        return _explained(conclude(formula, None), exact, differences, ModelDetails(True))
     require_no_broadcast(regression)
 
     if trace is None:
@@ -161,7 +101,7 @@ def check_model(
     distribution, fit, bands, left_out = exact.distribution, None, None, []
     if moved:
         kept = np.delete(np.arange(regression.M), np.r_[*(variable.columns for variable in moved)])
-        distribution = GaussianGivenScales(exact.conditional, exact.quadrature, kept)
+        distribution = ConditionallyGaussian(exact.conditional, exact.quadrature, kept)
         matched = replace(matched, w=matched.w[..., kept])
         left_out.append(
             f"{moved[0].name} and the bands, since Bambi's `fit` moves the intercept back from "
@@ -171,19 +111,33 @@ def check_model(
         predictor = Predictor(exact)
         fit, bands = predictor.data, predictor.bands(rows)
 
-    scored = score_draws(matched, distribution, bands, scales_name="scales")
-    return ModelComparison(
-        judgement=judgement,
-        scored=scored,
-        left_out=left_out,
-        posterior=exact,
-        claim=claimed,
-        different_models=different,
-        source=source,
-        fit=fit,
-        bands=bands,
-        funnel=find_funnel(exact, rows),
-    )
+    checked = examine(matched, distribution, bands, hyperparameter_check="hyperparameters")
+    result = conclude(formula, checked, left_out, fit=fit, bands=bands)
+    details = ModelDetails(bool(differences), source, find_funnel(exact, rows))
+    return _explained(result, exact, differences, details)
+
+
+def _explained(
+    result: Comparison, exact: ExactPosterior, differences: list[Suspect], details: ModelDetails
+) -> Comparison:
+    """Add what only a user's own model has to say: how it differs, its funnel, its reading."""
+    lines, checked = list(result.explanation), result.checked
+    if result.blame == "formula" and checked and checked.outcome == "wrong":
+        closing = ["Apart from the claim, the draws differ from the model's own posterior."]
+    else:
+        closing = [] if checked else ["No draws were checked."]
+    if differences:
+        lines = [DIFFERENT, *(f"Likely mistake: {suspect}" for suspect in differences)]
+        lines += [
+            f"If the model is as you meant it, the formula's slip is this: {suspect}"
+            for suspect in result.suspects
+            if not suspect.fitted
+        ]
+        result = replace(result, suspects=differences, blame=None)
+    if details.funnel and details.funnel.is_missed and checked and checked.outcome != "right":
+        closing.append(details.funnel.sentence)
+    lines += [*closing, f"The model, read back: {describe(exact.regression)}."]
+    return replace(result, explanation=lines, posterior=exact, details=details)
 
 
 def _sample(
@@ -203,7 +157,3 @@ def _sample(
         model, draws, chains, seed, progress, tune=TUNING, target_accept=target_accept
     )
     return replace(match_trace(idata, exact), advice=OUR_SAMPLER, unread=())
-
-
-def _read_back(posterior: ExactPosterior) -> str:
-    return f"The model, read back: {describe(posterior.regression)}."

@@ -1,8 +1,8 @@
-"""For fixed scales the posterior is Gaussian, and is the one that `analytic` finds by QR.
+"""For fixed hyperparameters the posterior is Gaussian, and is the one that `analytic` finds by QR.
 
 The rows of every term, prior and likelihood alike, are stacked and reduced to a triangle. That
-gives m_N and R as in analytic/posterior.py, and with them the evidence at those scales
-(PRML eq. 3.86). The evidence times the scales' prior is what is left to integrate.
+gives m_N and R as in analytic/posterior.py, and with them the evidence at those hyperparameters
+(PRML eq. 3.86). The evidence times the hyperparameters' prior is what is left to integrate.
 """
 
 from collections.abc import Iterator
@@ -12,10 +12,9 @@ import numpy as np
 
 from analytic.qr import add_rows, solve_triangular
 from analytic.validation import Array, Indices, Mask
-from compare.models.affine import WORKING_VALUES
 from compare.models.graphs import batched
 from compare.models.regression import Regression, refusal
-from compare.models.rows import term_rows
+from compare.models.rows import WORKING_VALUES, term_rows
 
 EPS = float(np.finfo(float).eps)
 UNTRUSTED_ROUNDING = 0.01
@@ -24,10 +23,10 @@ SMALL = 24  # with fewer columns, a Python call for each matrix costs more than 
 
 @dataclass(frozen=True, eq=False)
 class Gaussians:
-    """w given each of n values of the scales."""
+    """w given each of n values of the hyperparameters."""
 
     triangles: Array  # (n, M + 1, M + 1): the triangular factor of [A | b]
-    scales: Array  # (n, K), as the model names them
+    hyperparameters: Array  # (n, K), as the model names them
     log_density: Array  # ln p(t, u), with w integrated out; NaN where arithmetic cannot tell
     rounding: Array  # about how far rounding can have moved each answer, in its own sds
 
@@ -37,7 +36,7 @@ class Gaussians:
         return self.triangles[:, :-1, :-1]
 
     def whiten(self, w: Array) -> Array:
-        """R (w - m_N), for one w at each value of the scales."""
+        """R (w - m_N), for one w at each value of the hyperparameters."""
         return np.einsum("nij,nj->ni", self.R, w) - self.triangles[:, :-1, -1]
 
     def colour(self, z: Array) -> Array:
@@ -68,7 +67,7 @@ class Gaussians:
 
 @dataclass(frozen=True, eq=False)
 class Nodes:
-    """What a quadrature keeps of each Gaussian. The scales are columns too, with an sd of 0."""
+    """What a quadrature keeps of each Gaussian. The hyperparameters are columns too, with an sd of 0."""
 
     log_density: Array
     rounding: Array
@@ -84,12 +83,14 @@ class Nodes:
 
 
 class Conditional:
-    """The Gaussian posterior over the weights of a regression, as a function of its scales."""
+    """The Gaussian posterior over the weights of a regression, as a function of its hyperparameters."""
 
     def __init__(self, regression: Regression) -> None:
         self.regression = regression
         self.rows = [term_rows(term, regression).reduced() for term in regression.terms]
-        self._prior = batched([regression.u], [regression.scale_log_prior, regression.scale_values])
+        self._prior = batched(
+            [regression.u], [regression.hyperparameter_log_prior, regression.hyperparameter_values]
+        )
         if regression.K == 2:
             corner, first_moved, second_moved = self._prior(0.5 + np.eye(3, 2, -1))[1]
             if first_moved[1] != corner[1] or second_moved[0] != corner[0]:
@@ -118,9 +119,11 @@ class Conditional:
             with np.errstate(all="ignore"):
                 mean[part, :M], roots = gaussians.moments()
                 sd[part, :M] = np.linalg.norm(roots, axis=2)
-            mean[part, M:] = gaussians.scales
+            mean[part, M:] = gaussians.hyperparameters
             log_density[part], rounding[part] = gaussians.log_density, gaussians.rounding
-        with np.errstate(all="ignore"):  # far out along a scale such as exp(u), squares overflow
+        with np.errstate(
+            all="ignore"
+        ):  # far out along a hyperparameter such as exp(u), squares overflow
             overflows = ~np.isfinite(mean**2 + sd**2).all(axis=1)
         log_density[overflows & np.isfinite(log_density)] = np.nan
         unused = ~np.isfinite(log_density)
@@ -139,7 +142,7 @@ class Conditional:
     def at(self, u: Array) -> Gaussians:
         """The Gaussian at each row of u, all at once."""
         M = self.regression.M
-        log_prior, scales = self._prior(u)
+        log_prior, hyperparameters = self._prior(u)
         blocks, log_sd = [np.zeros((len(u), 0, M + 1))], np.zeros(len(u))
         for rows in self.rows:
             block, term_log_sd = rows.at(u)
@@ -159,7 +162,7 @@ class Conditional:
             hopeless = diagonal[:, M] > 1e9 * np.maximum(rounding, 1)
         log_density[~(rounding < UNTRUSTED_ROUNDING) | (log_density == np.inf)] = np.nan
         log_density[hopeless | (log_prior == -np.inf)] = -np.inf
-        return Gaussians(triangles, scales, log_density, rounding)
+        return Gaussians(triangles, hyperparameters, log_density, rounding)
 
 
 def _triangles(stack: Array) -> Array:

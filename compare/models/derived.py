@@ -6,19 +6,18 @@ from functools import cached_property
 import numpy as np
 
 from analytic.validation import Array, InputError
-from compare.models.affine import WORKING_VALUES, nonlinearity
 from compare.models.conditional import Conditional
 from compare.models.graphs import Graph, batched, shape_of, sources
 from compare.models.quadrature import Quadrature
 from compare.models.regression import Regression
-from compare.models.rows import MAX_VALUES, Rows, graph_rows
+from compare.models.rows import MAX_VALUES, WORKING_VALUES, Rows, graph_rows, nonlinearity
 
 MAX_NODE_VALUES = 300_000_000  # nodes x elements x (weights + 1)
 LARGEST_ERROR = 1e-5
 
 
 class Derived:
-    """A function of the weights and scales, such as theta = mu + tau * z."""
+    """A function of the weights and hyperparameters, such as theta = mu + tau * z."""
 
     def __init__(
         self, graph: Graph, conditional: Conditional, quadrature: Quadrature, width: int = 1
@@ -78,7 +77,7 @@ class Derived:
         if self.nonlinearity:
             return self.nonlinearity
         if self._quadrature.errors(*self.at_nodes).max(initial=0) > LARGEST_ERROR:
-            return "changes too sharply with the scales"
+            return "changes too sharply with the hyperparameters"
         return None
 
     @property
@@ -87,7 +86,7 @@ class Derived:
 
     @cached_property
     def at_nodes(self) -> tuple[Array, Array]:
-        """Its mean and sd given the scales of each node: both of shape (nodes, size)."""
+        """Its mean and sd given the hyperparameters of each node: both of shape (nodes, size)."""
         u = self._quadrature.u
         means, sds = np.zeros((2, len(u), self.size))
         used = np.flatnonzero(self._quadrature.weights > 0)
@@ -103,20 +102,20 @@ class Derived:
         return means, sds
 
     def monotone_in(self) -> tuple[int, bool]:
-        """The one scale that a function of the scales follows, and whether it rises with it.
+        """The one hyperparameter that a function of the hyperparameters follows, and whether it rises with it.
 
         Raises InputError if there is none.
         """
         quadrature, M = self._quadrature, self._regression.M
         used = quadrature.weights > 0
         for k in range(self._regression.K):
-            scale = quadrature.means[used, M + k]
-            order = np.argsort(scale)
+            hyperparameter = quadrature.means[used, M + k]
+            order = np.argsort(hyperparameter)
             steps = np.diff(self.at_nodes[0][used][order], axis=0)
-            alone = not steps[np.diff(scale[order]) == 0].any()
+            alone = not steps[np.diff(hyperparameter[order]) == 0].any()
             if alone and ((steps >= 0).all() or (steps <= 0).all()):
                 return k, bool(steps.sum() >= 0)
         raise InputError(
-            "a Deterministic of the scales has exact quantiles only if it rises or falls with "
+            "a Deterministic of the hyperparameters has exact quantiles only if it rises or falls with "
             "one of them: take them from the draws of sample()"
         )

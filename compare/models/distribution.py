@@ -1,4 +1,4 @@
-"""A Gaussian given one or two scales, as the `Distribution` that the checks and figures take."""
+"""A Gaussian given one or two hyperparameters, as the `Distribution` that the checks and figures take."""
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -11,16 +11,22 @@ from analytic.distributions import Seed
 from analytic.validation import Array, Indices
 from compare.models.conditional import Conditional, Gaussians
 from compare.models.graphs import Evaluate, batched
-from compare.models.mixture import LIGHTEST, Mixture, outline
+from compare.models.marginals import (
+    LIGHTEST,
+    HyperparameterMarginal,
+    HyperparameterTable,
+    Mixture,
+    normal_scores,
+    outline,
+)
 from compare.models.quadrature import Quadrature
-from compare.models.scales import ScaleMarginal, ScaleTable, normal_scores
 
 KNOTS = 257
 MAX_REMEMBERED_VALUES = 30_000_000
 OUTLINE_SHARE = 0.999  # of the posterior, in the nodes that an outline is drawn from
 
 
-class GaussianGivenScales:
+class ConditionallyGaussian:
     """p(w, s | t) = N(w | m_N(s), S_N(s)) p(s | t). The members are those of `Distribution`."""
 
     def __init__(self, conditional: Conditional, quadrature: Quadrature, kept: Indices) -> None:
@@ -55,10 +61,10 @@ class GaussianGivenScales:
             total += np.tensordot(weights[part], roots @ roots.transpose(0, 2, 1), axes=1)
         return total
 
-    def marginal(self, j: int) -> Mixture | ScaleMarginal:
+    def marginal(self, j: int) -> Mixture | HyperparameterMarginal:
         if j < self.size:
             return Mixture.of(self._quadrature.weights, self._means[:, j], self._sds[:, j])
-        return self._scale_marginals[j - self.size]
+        return self._hyperparameter_marginals[j - self.size]
 
     def outline(self, i: int, j: int, level: float) -> Array:
         weights, means, roots = self._heavy_nodes
@@ -85,18 +91,21 @@ class GaussianGivenScales:
             return means[0] + draws @ roots[0].T
         u = self._table.from_uniform(ndtr(draws[:, M:]))
         for part, gaussians in self._chunks(u):
-            draws[part, :M], draws[part, M:] = gaussians.colour(draws[part, :M]), gaussians.scales
+            draws[part, :M], draws[part, M:] = (
+                gaussians.colour(draws[part, :M]),
+                gaussians.hyperparameters,
+            )
         return draws
 
     def whiten(self, draws: Array) -> Array:
-        """Each draw's weights by the Gaussian at its own scales, and the scales by their CDFs."""
+        """Each draw's weights by the Gaussian at its own hyperparameters, and the hyperparameters by their CDFs."""
         M = self.size
         if self._regression.K == 0:
             _, means, _ = self._heavy_nodes
             return (draws - means[0]) @ self._conditional.at(self._quadrature.u).marginal(
                 self._kept
             ).R[0].T
-        # A scale beyond the grid's end, or outside its own range, gets the end's extreme score.
+        # A hyperparameter beyond the grid's end, or outside its own range, gets the end's extreme score.
         reached = self._quadrature.u[self._quadrature.weights > LIGHTEST**2]
         u = np.nan_to_num(self.unbounded(draws), nan=-np.inf)
         u = np.clip(u, reached.min(axis=0), reached.max(axis=0))
@@ -119,7 +128,7 @@ class GaussianGivenScales:
         return scores
 
     def unbounded(self, draws: Array) -> Array:
-        """The scales of each draw as u, the coordinates that PyMC samples in."""
+        """The hyperparameters of each draw as u, the coordinates that PyMC samples in."""
         return self._unbounded(draws[:, self.size :])[0]
 
     def _chunks(self, u: Array) -> Iterator[tuple[slice, Gaussians]]:
@@ -127,7 +136,7 @@ class GaussianGivenScales:
             yield part, gaussians.marginal(self._kept)
 
     def _remembered_chunks(self, u: Array) -> Iterable[tuple[slice, Gaussians]]:
-        """The checks whiten the same scales again and again, with other weights beside them."""
+        """The checks whiten the same hyperparameters again and again, with other weights beside them."""
         if len(u) * (self.size + 1) ** 2 > MAX_REMEMBERED_VALUES:
             return self._chunks(u)
         if not np.array_equal(u, self._last[0]):
@@ -136,26 +145,26 @@ class GaussianGivenScales:
 
     @cached_property
     def _unbounded(self) -> Evaluate:
-        return batched([self._regression.given_scales], [self._regression.u_of_given_scales])
+        return batched([self._regression.given_hyperparameters], [self._regression.u_of_given])
 
     @cached_property
     def _slopes(self) -> Evaluate:
-        """The derivative of each scale with respect to its own u."""
-        u, values = self._regression.u, self._regression.scale_values
+        """The derivative of each hyperparameter with respect to its own u."""
+        u, values = self._regression.u, self._regression.hyperparameter_values
         return batched([u], [pt.grad(values.sum(), u)])
 
     @cached_property
-    def _table(self) -> ScaleTable:
-        return ScaleTable(self._quadrature)
+    def _table(self) -> HyperparameterTable:
+        return HyperparameterTable(self._quadrature)
 
     @cached_property
-    def _scale_marginals(self) -> list[ScaleMarginal]:
+    def _hyperparameter_marginals(self) -> list[HyperparameterMarginal]:
         u, densities, cdfs = zip(*map(self._table.marginal, range(self._regression.K)), strict=True)
-        (values,) = batched([self._regression.u], [self._regression.scale_values])(
+        (values,) = batched([self._regression.u], [self._regression.hyperparameter_values])(
             np.column_stack(u)
         )
         return [
-            ScaleMarginal.of(self.mean[self.size + k], values[:, k], u[k], density, cdf)
+            HyperparameterMarginal.of(self.mean[self.size + k], values[:, k], u[k], density, cdf)
             for k, (density, cdf) in enumerate(zip(densities, cdfs, strict=True))
         ]
 

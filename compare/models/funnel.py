@@ -1,4 +1,4 @@
-"""A funnel: weights whose prior sd is a scale that can come near to zero."""
+"""A funnel: weights whose prior sd is a hyperparameter that can come near to zero."""
 
 from dataclasses import dataclass
 
@@ -6,24 +6,24 @@ import numpy as np
 
 from analytic.validation import Array
 from compare.models.derived import Derived
-from compare.models.posterior import ExactPosterior
+from compare.models.exact import ExactPosterior
 
 POINTS = 2000
-NARROWING = 5.0  # of the scale, between its 1% and 99% quantiles
+NARROWING = 5.0  # of the hyperparameter, between its 1% and 99% quantiles
 LOWEST_DRAWS = 0.01
 MISSED = 3.0  # times that share of the exact posterior lies in a neck that the draws miss
 
 
 @dataclass(frozen=True, eq=False)
 class Funnel:
-    """Points are rows of (a weight less its prior mean, the scale)."""
+    """Points are rows of (a weight less its prior mean, the hyperparameter)."""
 
     weight: str
     scale: str
     exact: Array  # independent draws from the exact posterior
     sampled: Array
-    neck: float  # all but the narrowest 1% of the draws lie on the wide side of this scale
-    widens: bool  # with the scale, as for an sd; a precision does the opposite
+    neck: float  # all but the narrowest 1% of the draws lie on the wide side of this hyperparameter
+    widens: bool  # with the hyperparameter, as for an sd; a precision does the opposite
     exact_share: float  # of the exact posterior, on the narrow side
 
     @property
@@ -44,10 +44,10 @@ def find_funnel(exact: ExactPosterior, draws: Array) -> Funnel | None:
     """The model's first funnel with `draws` (n, M + K) in it, or None if it has none."""
     regression, M = exact.regression, exact.regression.M
     for term in regression.terms:
-        scales = regression.scales_in(term.spread)
-        if term.observed or len(scales) != 1:
+        hyperparameters = regression.hyperparameters_in(term.spread)
+        if term.observed or len(hyperparameters) != 1:
             continue
-        j = M + scales[0]
+        j = M + hyperparameters[0]
         marginal = exact.distribution.marginal(j)
         low, high = marginal.interval(0.98)
         if not 0 < NARROWING * low < high:

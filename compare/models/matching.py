@@ -8,7 +8,7 @@ from analytic.validation import Array, InputError
 from compare.inputs.traces import Trace
 from compare.inputs.variables import UNNAMED, Variables, as_variables
 from compare.models.derived import Derived
-from compare.models.posterior import ExactPosterior
+from compare.models.exact import ExactPosterior
 from compare.models.regression import Regression, Variable
 from mcmc.draws import check_budget
 
@@ -23,7 +23,7 @@ def match_trace(source: Any, exact: ExactPosterior) -> Trace:
     variables = as_variables(_with_chain_axis(source, regression))
     present = [variable for variable in regression.variables if variable.name in variables.shapes]
     missing = [variable for variable in regression.variables if variable not in present]
-    if not present or set(missing) & set(regression.scales):
+    if not present or set(missing) & set(regression.hyperparameters):
         raise _missing(missing, variables)
 
     chains, length = variables.whole_shape(present[0].name)[:2]
@@ -45,8 +45,10 @@ def match_trace(source: Any, exact: ExactPosterior) -> Trace:
 
     # PyMC's own transformed copies, such as sigma_log__, end in two underscores.
     unread = [name for name in variables.shapes if name not in used and not name.endswith("__")]
-    w, scales = np.split(draws.reshape(chains, length, -1), [regression.M], axis=2)
-    return Trace(w, scales, variables.divergences, reading=" ".join(readings), unread=tuple(unread))
+    w, hyperparameters = np.split(draws.reshape(chains, length, -1), [regression.M], axis=2)
+    return Trace(
+        w, hyperparameters, variables.divergences, reading=" ".join(readings), unread=tuple(unread)
+    )
 
 
 def _with_chain_axis(source: Any, regression: Regression) -> Any:
@@ -101,7 +103,7 @@ def _solve(
     """The draws of `variable` that give these values of `derived`. Its columns now hold 0."""
     u = exact.distribution.unbounded(draws)
     if not np.isfinite(u).all():
-        raise InputError("the trace has scales outside the range that their priors allow")
+        raise InputError("the trace has hyperparameters outside the range that their priors allow")
     gap = values - derived.affine_at(draws[:, : exact.regression.M], u)
     for part in derived.parts(len(draws)):
         A = derived.matrices(u[part])[..., variable.columns]

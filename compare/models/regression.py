@@ -1,7 +1,7 @@
-"""A PyMC model seen as a regression: Gaussian weights w, and up to two other scalars.
+"""A PyMC model seen as a regression: Gaussian weights w, and hyperparameters.
 
-Those scalars are called scales, since they are nearly always the noise and a group's sd. They
-are handled as u, on the unbounded axis that PyMC itself samples: ln sigma for sigma.
+Hyperparameters are the numbers that are not Gaussian given the others, such as the noise and a
+group's sd. They are handled as u, on the unbounded axis that PyMC itself samples: ln sigma for sigma.
 """
 
 import math
@@ -16,7 +16,7 @@ from compare.models.graphs import ANYWHERE, Graph, batched, function, shape_of
 
 @dataclass(frozen=True)
 class Variable:
-    """One of the model's free variables, and its columns in a draw of (weights, scales)."""
+    """One of the model's free variables, and its columns in a draw of (weights, hyperparameters)."""
 
     name: str
     shape: tuple[int, ...]
@@ -88,19 +88,19 @@ class Term:
 
 @dataclass(frozen=True, eq=False)
 class Regression:
-    """A model's graphs, as functions of the vectors w (M weights) and u (K unbounded scales)."""
+    """A model's graphs, as functions of the vectors w (M weights) and u (K unbounded hyperparameters)."""
 
     weights: list[Variable]
-    scales: list[Variable]
+    hyperparameters: list[Variable]
     w: Graph
     u: Graph
     terms: list[Term]
-    scale_values: Graph  # the scales as the model names them
-    scale_log_prior: Graph  # a density over u
+    hyperparameter_values: Graph  # the hyperparameters as the model names them
+    hyperparameter_log_prior: Graph  # a density over u
     log_joint: Graph  # PyMC's own, over w and u
     deterministics: dict[str, Graph]
-    given_scales: Graph  # a vector like `scale_values`, and
-    u_of_given_scales: Graph  # the u that it comes from
+    given_hyperparameters: Graph  # a vector like `hyperparameter_values`, and
+    u_of_given: Graph  # the u that it comes from
     proper: bool  # are all the priors known to integrate to 1?
 
     @property
@@ -113,7 +113,7 @@ class Regression:
 
     @property
     def variables(self) -> list[Variable]:
-        return self.weights + self.scales
+        return self.weights + self.hyperparameters
 
     @property
     def labels(self) -> list[str]:
@@ -124,8 +124,8 @@ class Regression:
         """The value of one of the graphs at one point."""
         return function([self.w, self.u], [graph])(w, u)[0]
 
-    def scales_in(self, graph: Graph) -> list[int]:
-        """Which of the K scales change the value of `graph`."""
+    def hyperparameters_in(self, graph: Graph) -> list[int]:
+        """Which of the K hyperparameters change the value of `graph`."""
         points = ANYWHERE + 0.25 * np.eye(self.K + 1, self.K, -1)
         (values,) = batched([self.w, self.u], [graph])(np.ones((self.K + 1, self.M)), points)
         return [k for k in range(self.K) if (values[k + 1] != values[0]).any()]
@@ -133,3 +133,52 @@ class Regression:
 
 def refusal(reason: str) -> InputError:
     return InputError(f"no exact posterior for this model: {reason}")
+
+
+def describe(regression: Regression) -> str:
+    """Such as "5 weights, prior sd 1.58; noise sd 12; 18 observations"."""
+    terms = {term.name: term for term in regression.terms}
+    several = len(regression.weights) > 1
+    parts = []
+    for weight in regression.weights:
+        part = _counted(len(weight.labels), "weight")
+        if several:
+            part = f"{weight.name}: {part}"
+        if weight.name in terms:
+            parts.append(f"{part}, prior sd {sd_words(terms[weight.name], regression)}")
+        else:
+            parts.append(f"{part}, flat prior")
+    for term in regression.terms:
+        if term.observed:
+            parts += [f"noise sd {sd_words(term, regression)}", _observations(term)]
+    parts += [
+        f"{hyperparameter.name} ~ {hyperparameter.prior}"
+        for hyperparameter in regression.hyperparameters
+    ]
+    return "; ".join(parts)
+
+
+def sd_words(term: Term, regression: Regression) -> str:
+    """A term's sd: a number, a range, or the hyperparameters that set it."""
+    if hyperparameters := regression.hyperparameters_in(term.spread):
+        return "set by " + " and ".join(
+            regression.labels[regression.M + k] for k in hyperparameters
+        )
+    anywhere = np.full(regression.K, ANYWHERE)
+    return span(regression.evaluate(term.sd, np.zeros(regression.M), anywhere))
+
+
+def span(values: Array) -> str:
+    """Such as "1.58", or "9 to 18"."""
+    return " to ".join(dict.fromkeys(f"{end:.3g}" for end in (values.min(), values.max())))
+
+
+def _observations(term: Term) -> str:
+    words = _counted(term.size, "observation")
+    if term.broadcast:
+        words += f" but {math.prod(term.shape):,} likelihood terms"
+    return words
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"

@@ -1,12 +1,13 @@
 """Each Gaussian term of a model as rows of a least-squares problem.
 
-For fixed scales, a term's standardised residual (value - mean) / sd is A w - b, and its log
+For fixed hyperparameters, a term's standardised residual (value - mean) / sd is A w - b, and its log
 density is  -|A w - b|^2 / 2 - (sum of ln sd) - (rows / 2) ln 2 pi.  The matrix [A | b] is found
 by evaluating the model's own graph at w = 0 and along each axis.
 """
 
 import math
 from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import Protocol
 
 import numpy as np
@@ -15,8 +16,8 @@ from pytensor.graph.traversal import walk
 
 from analytic.qr import add_rows
 from analytic.validation import Array
-from compare.models.affine import TOLERANCE, AffineMap, nonlinearity, trial_weights
 from compare.models.graphs import (
+    ANYWHERE,
     Evaluate,
     Graph,
     batched,
@@ -29,11 +30,59 @@ from compare.models.graphs import (
 from compare.models.regression import Regression, Term, refusal
 
 MAX_VALUES = 25_000_000  # rows x (weights + 1), in one term
-MAX_REREAD_VALUES = {1: 1_000_000, 2: 50_000}  # the same, if read afresh at each of K scales
+MAX_REREAD_VALUES = {
+    1: 1_000_000,
+    2: 50_000,
+}  # the same, if read afresh at each of K hyperparameters
+
+
+# So long a step leaves b behind in the rounding, and A keeps every digit however large b is.
+STEP = 2.0**200
+TOLERANCE = 1e-9
+WORKING_VALUES = 4_000_000
+
+
+class AffineMap:
+    """A graph of w and some other vector s, taken to be A(s) w - b(s)."""
+
+    def __init__(self, graph: Graph, w: Graph, s: Graph, rows: int, width: int = 0) -> None:
+        self.rows, self.M = rows, w.type.shape[0]
+        # For each point the graph may hold a design matrix, as in (X * w).sum(1), or a covariance.
+        self._width = max(self.M, width)
+        self._evaluate = batched([s, w], [graph])
+
+    def values(self, s: Array, w: Array) -> Array:
+        """The graph at each row of s and each row of w: shape (len(s), len(w), rows)."""
+        result = np.empty((len(s) * len(w), self.rows))
+        step = max(WORKING_VALUES // (self.rows * self._width + 1), 1)
+        for start in range(0, len(result), step):
+            part = result[start : start + step]
+            i, j = np.divmod(start + np.arange(len(part)), len(w))
+            part[:] = self._evaluate(s[i], w[j])[0].reshape(part.shape)
+        return result.reshape(len(s), len(w), self.rows)
+
+    def matrices(self, s: Array) -> Array:
+        """[A | b] at each row of s: shape (len(s), rows, M + 1)."""
+        columns = self.values(s, STEP * np.eye(self.M + 1, self.M))
+        with np.errstate(all="ignore"):
+            columns[:, :-1] -= columns[:, -1:]
+        columns[:, :-1] /= STEP
+        columns[:, -1] *= -1
+        return columns.transpose(0, 2, 1)
+
+    def holds(self, s: Array, matrix: Array, w: Array) -> bool:
+        """Does the graph at the one point s equal A w - b, for every row of w?"""
+        extended = np.column_stack([w, -np.ones(len(w))])
+        with np.errstate(all="ignore"):
+            error = np.abs(self.values(s[None], w)[0] - extended @ matrix.T)
+            size = np.abs(extended) @ np.abs(matrix.T)
+        return bool(
+            np.isfinite(error).all() and (error <= TOLERANCE * size.max(axis=1)[:, None]).all()
+        )
 
 
 class Rows(Protocol):
-    """A graph that is affine in the weights, at any value of the scales."""
+    """A graph that is affine in the weights, at any value of the hyperparameters."""
 
     @property
     def count(self) -> int:
@@ -47,11 +96,11 @@ class Rows(Protocol):
         """For each row of u: [A | b], and for a term the sum of ln sd."""
 
     def reduced(self) -> "Rows":
-        """The same sum of squares from fewer rows, where that can be done once for all scales."""
+        """The same sum of squares from fewer rows, where that can be done once for all hyperparameters."""
 
 
 class RereadRows:
-    """The general case: evaluate every row again at each value of the scales."""
+    """The general case: evaluate every row again at each value of the hyperparameters."""
 
     def __init__(self, affine: AffineMap, log_sd: Evaluate) -> None:
         self.count = self.height = affine.rows
@@ -66,9 +115,9 @@ class RereadRows:
 
 @dataclass(frozen=True, eq=False)
 class ScaledRows:
-    """The usual case: the scales only multiply whole columns, so QR can reduce the rows once.
+    """The usual case: the hyperparameters only multiply whole columns, so QR can reduce the rows once.
 
-    The scales enter through a few numbers f, such as sigma and tau. Column j of [A | b] is its
+    The hyperparameters enter through a few numbers f, such as sigma and tau. Column j of [A | b] is its
     value at f = 1 times the product over i of f[i] ** powers[i, j].
     """
 
@@ -139,9 +188,9 @@ def term_rows(term: Term, regression: Regression) -> Rows:
     values = count * (M + 1) * width
     if values > MAX_REREAD_VALUES[regression.K]:
         raise refusal(
-            f"the scales do more than multiply the columns of {term.name!r}, so its {values:,} "
+            f"the hyperparameters do more than multiply the columns of {term.name!r}, so its {values:,} "
             "values must be read at every node: over the limit of "
-            f"{MAX_REREAD_VALUES[1]:,} with one scale, or {MAX_REREAD_VALUES[2]:,} with two"
+            f"{MAX_REREAD_VALUES[1]:,} with one hyperparameter, or {MAX_REREAD_VALUES[2]:,} with two"
         )
     return rows
 
@@ -210,7 +259,7 @@ def _as_scaled(
 
 
 def _entry_points(residual: Graph, regression: Regression) -> list[Graph]:
-    """The last single numbers that the scales pass through before they meet weights or data."""
+    """The last single numbers that the hyperparameters pass through before they meet weights or data."""
     entries = []
 
     def inputs(graph: Graph) -> list[Graph]:
@@ -223,3 +272,32 @@ def _entry_points(residual: Graph, regression: Regression) -> list[Graph]:
 
     list(walk([residual], inputs))
     return entries
+
+
+def trial_weights(M: int) -> Array:
+    """Points of both signs and many sizes. An affine map passes at any, so no luck is involved."""
+    sizes = np.array([1e-4, 0.3, 5.0, 1e3, 1e9])
+    w = sizes[:, None] * np.random.default_rng(0).standard_normal((len(sizes), M))
+    return np.vstack([w, -w])
+
+
+def nonlinearity(graph: Graph, regression: Regression, rows: int) -> str | None:
+    """How `graph` fails to be affine in the weights, or None if it is affine."""
+    affine = AffineMap(graph, regression.w, regression.u, rows)
+    u, w = np.full(regression.K, ANYWHERE), trial_weights(regression.M)
+    matrix = affine.matrices(u[None])[0]
+    if affine.holds(u, matrix, w):
+        return None
+    singles_then_pairs = [
+        *combinations(regression.weights, 1),
+        *combinations(regression.weights, 2),
+    ]
+    for group in singles_then_pairs:
+        moved = np.zeros(regression.M + 1, dtype=bool)
+        for variable in group:
+            moved[variable.columns] = True
+        only_these = np.where(moved, matrix, 0)
+        only_these[:, -1] = matrix[:, -1]
+        if not affine.holds(u, only_these, w * moved[:-1]):
+            return "is nonlinear in " + " and ".join(repr(variable.name) for variable in group)
+    return "is nonlinear in " + ", ".join(repr(variable.name) for variable in regression.weights)

@@ -1,36 +1,15 @@
-"""What a command has to say, before it is set as HTML or printed on a terminal."""
+"""What a command has to say, and that as one self-contained HTML file.
 
-from collections.abc import Callable, Sequence
+Jinja escapes every piece of text, so a user's words stay text. `terminal.py` prints the same page.
+"""
+
+from base64 import b64encode
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-
-class Notation(str):
-    """The product's own words, whose formulas a page typesets: "S_N^-1 = alpha I + ...".
-
-    It is a plain string to the terminal and to JSON. It must hold none of a user's text: join
-    the two with `+`, which remembers which part is which. Any other operation gives a plain str.
-    """
-
-    def __add__(self, other: str) -> "Joined":
-        return Joined(self, other)
-
-    def __radd__(self, other: str) -> "Joined":
-        return Joined(other, self)
-
-
-class Joined(Notation):
-    """Two strings end to end, of which only the Notation is typeset."""
-
-    parts: tuple[str, str]
-
-    def __new__(cls, first: str, second: str) -> "Joined":
-        joined = super().__new__(cls, "".join([first, second]))
-        joined.parts = (first, second)
-        return joined
-
-    def __getnewargs__(self) -> tuple[str, str]:  # type: ignore[override]
-        return self.parts  # for copy and pickle
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from latex2mathml.converter import convert
 
 
 @dataclass(frozen=True)
@@ -59,7 +38,8 @@ class Section:
     paragraphs: Sequence[str] = ()
     table: Table | None = None
     pictures: Sequence[Picture] = ()
-    formulas: Sequence[Notation] = ()  # after the paragraphs, a line each; not on the terminal
+    formulas: Sequence[str] = ()  # LaTeX, after the paragraphs; not on the terminal
+    code: Sequence[str] = ()  # to be copied, after the paragraphs
 
 
 @dataclass(frozen=True)
@@ -75,3 +55,26 @@ class Page:
     def pictures(self) -> list[Picture]:
         """Those of all the sections, in order."""
         return [picture for section in self.sections for picture in section.pictures]
+
+
+_templates = Environment(
+    loader=PackageLoader("compare.report"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.filters["mathml"] = convert
+
+
+def full_page(page: Page, pngs: Mapping[str, bytes]) -> str:
+    """The page's HTML, with the PNG of each picture, given by its name, inside it."""
+    images = {name: b64encode(png).decode() for name, png in pngs.items()}
+    return _templates.get_template("page.html").render(page=page, images=images)
+
+
+def player_html(pngs: Sequence[bytes], description: str, milliseconds: int) -> str:
+    """An animation with its controls, as a fragment that needs nothing from outside itself."""
+    frames = [b64encode(png).decode() for png in pngs]
+    template = _templates.get_template("player.html")
+    return template.render(frames=frames, description=description, milliseconds=milliseconds)

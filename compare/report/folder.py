@@ -20,8 +20,13 @@ def require_writable(folder: Path) -> None:
         raise InputError(f"cannot write to {folder}: permission denied")
 
 
-def write_files(folder: Path, files: Mapping[str, bytes], keep: Sequence[Path] = ()) -> None:
-    """Stage every file, then move each into place. `keep` lists inputs, which must survive."""
+def write_files(
+    folder: Path, files: Mapping[str, bytes], keep: Sequence[Path] = (), remove: Sequence[str] = ()
+) -> None:
+    """Stage every file, then move each into place.
+
+    `keep` lists inputs, which must survive. `remove` lists files of an earlier run, which go.
+    """
     for target in (folder / name for name in files):
         if target.is_dir():
             raise InputError(f"cannot write {target}: a folder has that name")
@@ -33,17 +38,17 @@ def write_files(folder: Path, files: Mapping[str, bytes], keep: Sequence[Path] =
             for name, content in files.items():
                 Path(staging, name).parent.mkdir(parents=True, exist_ok=True)
                 Path(staging, name).write_bytes(content)
-            _swap_in(Path(staging), folder, list(files))
+            _swap_in(Path(staging), folder, list(files), remove)
     except OSError as error:
         raise InputError(f"cannot write to {folder}: {error.strerror}") from None
 
 
-def _swap_in(staging: Path, folder: Path, names: list[str]) -> None:
+def _swap_in(staging: Path, folder: Path, names: list[str], remove: Sequence[str]) -> None:
     """Move the old files aside and the new ones in; if one is locked, move them all back."""
     aside = Path(tempfile.mkdtemp(dir=staging))
     moves = [
         (folder / name, aside / str(i))
-        for i, name in enumerate(names)
+        for i, name in enumerate(dict.fromkeys([*names, *remove]))
         if os.path.lexists(folder / name)
     ]
     moves += [(staging / name, folder / name) for name in names]

@@ -1,8 +1,11 @@
-"""Results as JSON and CSV."""
+"""Results as files for other programs: result.json and predictions.csv."""
 
+import csv
+import io
 import json
 import platform
 import sys
+from collections.abc import Iterable
 from dataclasses import asdict
 from importlib.metadata import PackageNotFoundError, version
 from typing import TYPE_CHECKING, Any
@@ -10,13 +13,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from analytic import model_to_dict
-from compare.checks.result import Result
-from compare.inputs.claims import SCALARS, Claim
+from analytic.validation import Array
+from compare.checks.bands import LEVEL
+from compare.fit import Fit, extrapolated
+from compare.inputs.claims import SCALARS
 from compare.inputs.saved import FORMAT
-from compare.studies.fitting import Fit
+from compare.inputs.tables.dates import as_dates
+from compare.inputs.tables.table import Labels
+from compare.quantities.problem import Claim
 
 if TYPE_CHECKING:
-    from compare.studies.comparison import Comparison
+    from compare.comparison import Comparison
 
 CLOSED_FORM = ("numpy", "scipy", "matplotlib")
 SAMPLING = ("pymc", "pytensor", "nutpie", "arviz")
@@ -82,7 +89,7 @@ def comparison_record(comparison: "Comparison") -> dict[str, Any]:
         **verdict_record(comparison),
         "blame": comparison.blame,
         "suspects": comparison.suspects,
-        "checks": [asdict(finding) for finding in comparison.findings],
+        "checks": checks_record(comparison),
         "resolution": comparison.resolution and asdict(comparison.resolution),
         "sampled": sampled,
     }
@@ -94,6 +101,58 @@ def claim_record(claim: Claim) -> dict[str, Any]:
     return {"claim": stored} if claim else {}
 
 
-def verdict_record(result: Result) -> dict[str, Any]:
+def verdict_record(result: "Comparison") -> dict[str, Any]:
     """The verdict and its explanation, as every command's record has them."""
     return {"verdict": result.verdict, "explanation": result.explanation}
+
+
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def predictions_csv(fit: Fit, points: Array, labels: Labels) -> bytes:
+    """A row for each point: x, the mean, both bands, and 1 if it lies beyond the data, else 0."""
+    curve, observation = fit.posterior.predict(points, noise=False), fit.posterior.predict(points)
+    outputs: dict[str, Any] = {"mean": curve.mean}
+    for kind, band in (("curve", curve), ("observation", observation)):
+        low, high = band.interval(LEVEL)
+        outputs[f"{kind}_low_{LEVEL * 100:.0f}"] = low
+        outputs[f"{kind}_high_{LEVEL * 100:.0f}"] = high
+    outputs["extrapolated"] = extrapolated(points, fit.x).astype(int)
+
+    columns: list[Iterable[Any]] = []
+    for values, is_date in zip(points.reshape(len(points), -1).T, labels.dates, strict=True):
+        columns.append(as_dates(values) if is_date else values.tolist())
+    columns += [values.tolist() for values in outputs.values()]
+
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow([*(_heading(name, outputs) for name in labels.x), *outputs])
+    writer.writerows(zip(*columns, strict=True))
+    # Excel reads UTF-8 only after a byte-order mark, which plain ASCII can spare other readers.
+    content = text.getvalue()
+    return content.encode("ascii" if content.isascii() else "utf-8-sig")
+
+
+def _heading(name: str, taken: Iterable[str]) -> str:
+    if name in taken:
+        return f"{name} (x)"
+    if name.startswith(FORMULA_STARTS):  # a spreadsheet would run it; an apostrophe keeps it text
+        return f"'{name}"
+    return name
+
+
+def extrapolation_note(points: Array, x: Array) -> list[str]:
+    """One sentence if any of the points that the user asked for lies beyond the data x."""
+    count = int(extrapolated(points, x).sum())
+    if count == 0:
+        return []
+    return [
+        f"Beyond the data: {count:,} of the {len(points):,} predictions, marked as extrapolated in "
+        "predictions.csv. No band can vouch for the curve where nobody has seen it."
+    ]
+
+
+def checks_record(result: "Comparison") -> list[dict[str, Any]]:
+    """What each check found."""
+    keys = ("name", "passed", "detail", "statistic", "limit")
+    return [{key: getattr(finding, key) for key in keys} for finding in result.findings]

@@ -40,6 +40,8 @@ def _print(console: Console, page: Page, footer: str) -> None:
             say(plain(section.title, "bold"))
             for paragraph in section.paragraphs:
                 say(plain(paragraph))
+            for line in section.code:
+                console.print(plain(f"    {line}"), soft_wrap=True)
             if section.table:
                 console.print(_table(section.table))
             say()

@@ -1,1 +1,1 @@
-"""The worked examples, and the numbers behind the figures and the live page."""
+"""The worked examples, and the numbers behind the figures and the sampler race."""

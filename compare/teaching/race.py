@@ -10,9 +10,8 @@ from numpy.typing import ArrayLike
 import mcmc
 from analytic import InputError, Model, fit
 from analytic.validation import Array
+from compare.comparison import Comparison, run
 from compare.inputs.traces import Trace
-from compare.studies.comparison import Comparison
-from compare.studies.full_run import run
 from mcmc.draws import CHAINS, DRAWS, check_budget
 
 RUNNERS = {"exact": "Exact draws", "nuts": "NUTS", "metropolis": "Metropolis", "advi": "ADVI"}
@@ -94,8 +93,8 @@ def race(
 def _exact_draws(model: Model, x: ArrayLike, t: ArrayLike, draws: int, seed: int) -> Trace:
     """The fit is repeated here, so that its time counts."""
     values = fit(model, x, t).distribution.sample(CHAINS * draws, seed)
-    w, scales = np.split(values.reshape(CHAINS, draws, -1), [model.basis.size], axis=2)
-    return Trace(w, scales, is_chain=False)
+    w, beta = np.split(values.reshape(CHAINS, draws, -1), [model.basis.size], axis=2)
+    return Trace(w, beta, is_chain=False)
 
 
 def running_errors(w: Array, m_N: Array, sd: Array) -> tuple[Array, Array, Array]:

@@ -177,8 +177,8 @@ verdicts = [check(draws.w[:, :n], mean=posterior.m_N, cov=posterior.S_N).verdict
 dict(zip(lengths, verdicts, strict=True))
 
 # %% tags=["check"]
-from compare.checks.finding import NOMINAL_FALSE_ALARMS
-from compare.checks.health import MAX_RHAT, MIN_ESS
+from compare.checks.chains import MAX_RHAT, MIN_ESS
+from compare.findings import NOMINAL_FALSE_ALARMS
 
 assert verdicts[:2] == ["inconclusive"] * 2 and verdicts[3] == "agree"
 assert (MIN_ESS, MAX_RHAT) == (400, 1.01) and NOMINAL_FALSE_ALARMS <= 0.01

@@ -10,9 +10,9 @@ from compare import check, run
 from compare.checks.bands import BandDraws
 from compare.checks.ranks import check_ranks
 from compare.checks.sampling import check_draws
+from compare.comparison import density_of
+from compare.fit import Fit
 from compare.inputs.traces import Trace
-from compare.studies.fitting import Fit
-from compare.studies.judging import density_of
 from tests.conftest import SEED, ar1, exact_trace, sine
 
 PROBLEM = sine(20)

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from numpy.linalg import inv
 
-from analytic import KnownNoise, Model, NormalGamma, PolynomialBasis, as_printed, fit
+from analytic import KnownNoise, Model, NormalGamma, PolynomialBasis, as_printed
 from compare import nine_bases, run
-from compare.checks.digits import assess_numbers
-from compare.diagnosis.claims import examine
-from compare.diagnosis.mistakes import Problem
+from compare.quantities import posterior
+from compare.quantities.accuracy import assess_numbers
+from compare.quantities.problem import Problem
 from tests.conftest import SEED, exact_trace, sine
 
 MODEL, X, T = sine(20)
@@ -39,7 +39,8 @@ def test_a_whole_claim_agrees_and_the_headline_says_what_was_left_out():
     result = judged(printed_claim())
     assert result.verdict == "agree"
     assert "Not checked: the noise" in result.explanation[0]
-    assert len([f for f in result.findings if f.name.startswith("claimed") and f.passed]) == 6
+    assert len([f for f in result.findings if f.name.startswith("claimed") and f.passed]) == 3
+    assert list(result.answers.values()) == ["right"] * 7
 
 
 @pytest.mark.parametrize("key", ["m_N", "S_N", "a_N", "b_N", "mean", "variance", "sd"])
@@ -64,7 +65,7 @@ def test_slips_are_named():
     cov = claim["S_N"] * claim["b_N"] / (claim["a_N"] - 1)
     assert judged((claim["m_N"], cov)).suspects[0].name == "covariance-for-S_N"
     result = judged({"x": NEW, "sd": claim["variance"]})
-    assert "the variance, not the sd" in " ".join(result.explanation)
+    assert [suspect.name for suspect in result.suspects] == ["variance-as-sd"]
 
 
 @pytest.mark.parametrize(
@@ -97,7 +98,7 @@ def kalman(Phi, t, alpha, beta):
 
 
 def outcome(problem, claim):
-    return examine(claim, Problem(fit(*problem), *problem[1:]))[0]
+    return posterior.judge(Problem.of(*problem), {"m_N": claim[0], "S_N": claim[1]})
 
 
 RIGHT = {
@@ -119,7 +120,7 @@ def test_right_answers_are_not_accused(name, N):
     model, x, t = problem = nine_bases(N, SEED)
     accuracy = outcome(problem, RIGHT[name](model.basis(x), t))
     assert accuracy.outcome == "right"
-    assert ("jitter" in accuracy.remark) == ("jitter" in name)
+    assert ("jitter" in " ".join(accuracy.notes)) == ("jitter" in name)
 
 
 @pytest.mark.parametrize("solve", [book, kalman])
@@ -129,8 +130,8 @@ def test_years_are_never_the_formulas_fault(rng, solve, alpha, degree):
     x, t = np.arange(1950.0, 2020), rng.normal(300, 1, 70)
     model = Model(PolynomialBasis(degree), KnownNoise.isotropic(degree + 1, alpha, 1.0))
     accuracy = outcome((model, x, t), solve(model.basis(x), t, alpha, 1.0))
-    assert accuracy.outcome == "right" or (degree > 1 and accuracy.outcome == "lost digits")
-    assert accuracy.outcome != "right" or accuracy.error < 0.05
+    assert accuracy.outcome == "right" or (degree > 1 and accuracy.outcome == "inconclusive")
+    assert accuracy.outcome != "right" or accuracy.statistic < 0.05
 
 
 def test_single_precision_that_spoils_the_answer_is_inconclusive():
@@ -139,7 +140,7 @@ def test_single_precision_that_spoils_the_answer_is_inconclusive():
     S_N = inv(2e-4 * np.eye(15, dtype=np.float32) + 5e2 * Phi.T @ Phi)
     result = run(*problem, claim=(5e2 * S_N @ Phi.T @ t, S_N), trace=exact_trace(*problem, 500))
     assert (result.verdict, result.blame) == ("inconclusive", None)
-    assert "lost digits" in result.explanation[0]
+    assert "loss of numerical precision" in result.explanation[0]
 
 
 def test_the_rule_at_its_edges():
@@ -148,7 +149,7 @@ def test_the_rule_at_its_edges():
         assess_numbers(np.pi + gap * one, np.pi * one, one, lost).outcome
         for gap, lost in ((9e-5, 0), (2e-4, 0), (2e-4, 1), (1e-3, 1))
     ]
-    assert outcomes == ["right", "wrong", "right", "lost digits"]
+    assert outcomes == ["right", "wrong", "right", "inconclusive"]
 
 
 @pytest.mark.parametrize("decimals", [4, 5, 6])
@@ -172,7 +173,7 @@ def test_a_variance_that_is_rounded_to_zero_is_not_the_formulas_fault():
         assert run(model, x, x, claim={"S_N": wrong}, trace=trace).verdict == "disagree"
 
 
-def test_lost_digits_in_the_moments_do_not_excuse_a_N():
+def test_rounded_numbers_in_the_moments_do_not_excuse_a_N():
     claim = printed_claim()
     result = judged({"m_N": claim["m_N"].round(1), "a_N": claim["a_N"] + 1})
     assert result.explanation[0].endswith("Wrong in the claim: a_N.")
@@ -184,7 +185,7 @@ def test_the_covariance_for_S_N_is_not_also_called_a_stray_factor():
     assert [suspect.name for suspect in judged({"S_N": cov}).suspects] == ["covariance-for-S_N"]
 
 
-@pytest.mark.parametrize(("unit", "expected"), [(0.04, "right"), (0.025, "lost digits")])
+@pytest.mark.parametrize(("unit", "expected"), [(0.04, "right"), (0.025, "inconclusive")])
 def test_rounding_is_harmless_up_to_a_twentieth_of_an_sd(unit, expected):
     """3.14 is 0.0016 off pi."""
     assert (

@@ -10,8 +10,8 @@ from scipy import stats
 from compare import nine_bases, run
 from compare.inputs.tables.table import Labels
 from compare.report import figures
-from compare.report.figures.style import render
-from compare.report.pages.comparison import comparison_page
+from compare.report.pages.regression import comparison_page
+from compare.report.style import render
 from tests.conftest import SEED, exact_trace
 
 

@@ -9,7 +9,7 @@ from analytic import default_model, fit
 from analytic.predictive import Predictive
 from benchmarks.fit_sentence import FLAWED, RIGHT, flaws
 from compare import Fit, nine_bases, read_table, twelve_bases
-from compare.checks import dependence
+from compare.checks import goodness as goodness_module
 from compare.checks.goodness import assess_fit
 
 CASES = Path(__file__).parent / "tables"
@@ -69,7 +69,7 @@ def test_right_models_are_seldom_faulted(rng):
 
 @pytest.mark.parametrize("inputs", [1, 3])
 def test_the_order_of_rows_changes_nothing(rng, monkeypatch, inputs):
-    monkeypatch.setattr(dependence, "MOST_ROWS", 50)
+    monkeypatch.setattr(goodness_module, "MOST_ROWS", 50)
     x = rng.integers(0, 4, (120, inputs)).astype(float).squeeze()
     t = x.reshape(120, -1).sum(axis=1) + rng.standard_normal(120)
     first = goodness(x, t)

@@ -5,8 +5,7 @@ import pytest
 from numpy.linalg import inv
 
 from analytic import GaussianBasis, KnownNoise, LinearBasis, Model, NormalGamma, default_model, fit
-from compare import MISTAKES, make_mistake, run
-from compare.diagnosis.mistakes import NotApplicable
+from compare import MISTAKES, NotApplicable, make_mistake, run
 from tests.conftest import exact_trace, sine
 
 S_0 = np.diag([1.0, 2, 3, 4, 5]) + 0.4

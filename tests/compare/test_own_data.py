@@ -9,11 +9,10 @@ import pytest
 
 from analytic import default_model, fit
 from compare.cli.main import main
+from compare.fit import Fit, extrapolated
 from compare.inputs.tables.table import Labels
-from compare.report.pages.fit import fit_page
-from compare.report.predictions import predictions_csv
-from compare.studies.extrapolation import extrapolated
-from compare.studies.fitting import Fit
+from compare.report.pages.regression import fit_page
+from compare.report.records import predictions_csv
 from tests.conftest import ROOT, sine
 
 

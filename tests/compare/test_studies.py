@@ -5,8 +5,8 @@ import pytest
 
 from analytic import Model, Predictive, default_model
 from compare import calibrate, nine_bases
+from compare.calibration import closed_form_draws, sampler_draws
 from compare.report import figures
-from compare.studies.calibration import closed_form_draws, sampler_draws
 from tests.conftest import SEED
 
 MODEL, X, T = nine_bases()
@@ -17,7 +17,7 @@ def test_calibration_passes(model):
     result = calibrate(model, X, 150, SEED)
     assert result.verdict == "agree"
     drawn = figures.ecdf_differences(result).axes[1].lines[0].get_ydata()
-    assert np.array_equal(drawn[1:-1], result.sides[1].uniformity.difference[0])
+    assert np.array_equal(drawn[1:-1], result.details[1].uniformity.difference[0])
 
 
 def beta_as_variance(side):
@@ -36,7 +36,7 @@ def test_the_log_likelihood_exposes_a_posterior_that_ignores_the_data():
         return closed_form_draws(model, x[:0], t[:0], seed)
 
     result = calibrate(MODEL, X, 100, SEED, closed_form=prior, sampler=closed_form_draws)
-    assert result.sides[0].uniformity.outside[-1]
+    assert result.details[0].uniformity.outside[-1]
 
 
 def test_bands_that_are_too_narrow_fail_calibration():
@@ -45,7 +45,7 @@ def test_bands_that_are_too_narrow_fail_calibration():
         return w.mean(0) + 0.1 * (w - w.mean(0)), None
 
     result = calibrate(MODEL, X, 600, SEED, closed_form=narrow, sampler=closed_form_draws)
-    assert [finding.passed for finding in result.sides[0].findings] == [False] * 3
+    assert [finding.passed for finding in result.details[0].findings] == [False] * 3
 
 
 def test_calibration_reads_the_closed_forms_own_bands(monkeypatch):

@@ -8,31 +8,32 @@ from scipy import stats
 from analytic import fit
 from compare import check, run
 from compare.checks.batches import Batches, Family
+from compare.checks.chains import chain_health, judge_health
 from compare.checks.density import check_density
-from compare.checks.health import chain_health, judge_health
-from compare.checks.verdict import blame, decide
+from compare.comparison import decide
 from compare.report.records import comparison_record
 from tests.conftest import SEED, exact_trace, sine
 
 A, D, X = "agree", "disagree", "inconclusive"
-TABLE = {  # the verdict for draws that match, differ (yours, ours), and are unusable; the blame
-    "confirmed": (A, D, D, X, "sampler"),
-    "wrong": (D, D, D, D, "formula"),
-    "lost digits": (X, D, D, X, "sampler"),
-    "unconfirmed": (A, D, X, X, None),
-    "absent": (A, D, D, X, None),
+TABLE = {  # the formula and the density check: the verdict for draws that match, differ (yours,
+    # ours) and are unusable; and the blame where they differ
+    ("right", "right"): (A, D, D, X, "sampler"),
+    ("wrong", "wrong"): (D, D, D, D, "formula"),
+    ("wrong", "right"): (D, D, D, D, "formula"),
+    ("inconclusive", "right"): (X, D, D, X, "sampler"),
+    ("right", "inconclusive"): (A, D, X, X, None),
+    ("right", "absent"): (A, D, D, X, None),
 }
 
 
 @pytest.mark.parametrize("formula", TABLE)
 def test_the_truth_table(formula):
     match, yours, ours, unusable, blamed = TABLE[formula]
-    assert decide(formula, "differ", our_draws=False) == yours
-    assert decide(formula, "differ", our_draws=True) == ours
-    assert blame(formula, "differ") == blamed
-    for draws, verdict in (("match", match), ("unusable", unusable)):
-        assert {decide(formula, draws, own) for own in (False, True)} == {verdict}
-        assert blame(formula, draws) == ("formula" if formula == "wrong" else None)
+    assert decide(*formula, "wrong", our_draws=False) == (yours, blamed)
+    assert decide(*formula, "wrong", our_draws=True) == (ours, blamed)
+    blame = "formula" if formula[0] == "wrong" else None
+    for draws, verdict in (("right", match), ("inconclusive", unusable)):
+        assert {decide(*formula, draws, own) for own in (False, True)} == {(verdict, blame)}
 
 
 def test_unhealthy_chains_do_not_excuse_a_failed_density_check():

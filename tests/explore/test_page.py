@@ -14,13 +14,11 @@ from scipy.stats import multivariate_t
 from analytic import InputError, fit
 from compare import MISTAKES, nine_bases, run
 from compare.cli.main import main
+from compare.explore.closed_form import from_example, from_table, most_probable, solve
+from compare.explore.page import Page
+from compare.explore.server import listen
+from compare.explore.settings import MAX_POINTS, Settings
 from compare.inputs.tables.table import Labels
-from compare.report.live.page import Page
-from compare.report.live.server import listen
-from compare.teaching.live.closed_form import solve
-from compare.teaching.live.evidence import most_probable
-from compare.teaching.live.settings import MAX_POINTS, Settings
-from compare.teaching.live.start import from_example, from_table
 from tests.conftest import SEED
 
 SINE = from_example(*nine_bases(20, SEED)[1:])

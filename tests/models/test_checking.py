@@ -90,6 +90,7 @@ DIFFERENT = {
         ["precision-as-sd", "sd-as-precision"],
     ),
     "unequal": ({"noise": {"sigma": 1 / WEIGHTED}}, formula(beta=WEIGHTED), ["variance-as-sd"]),
+    "prior sd for a variance": ({"prior": {"sigma": ALPHA**-0.25}}, formula(), ["sd-as-variance"]),
     "mean alone": ({"noise": {"sigma": BETA}}, {"m_N": formula()[0]}, ["precision-as-sd"]),
     "another alpha": ({}, formula(alpha=0.43), ["other-sd"]),
 }

@@ -10,9 +10,10 @@ from scipy import stats
 
 from analytic import KnownNoise, Model, NormalGamma, PolynomialBasis, fit
 from compare import exact_posterior
+from compare.models import rows
 from tests.conftest import SEED
 from tests.models import zoo
-from tests.models.reference import by_quadrature, log_half_cauchy, log_half_normal
+from tests.models.reference import by_quadrature, gauss_legendre, log_half_cauchy, log_half_normal
 
 x, y = zoo.line_data(seed=0)  # the references' ranges were chosen for these data
 LINE = np.column_stack([np.ones_like(x), x])
@@ -290,3 +291,30 @@ def test_the_reference_prior_gives_least_squares():
     variances = np.diag(np.linalg.inv(LINE.T @ LINE)) * squares / (len(y) - 4)
     assert exact.mean["w"] == pytest.approx(w, rel=1e-7)
     assert exact.sd["w"] == pytest.approx(np.sqrt(variances), rel=1e-7)
+
+
+def test_the_covariance_includes_how_the_mean_moves_with_the_hyperparameter():
+    """In eight schools, a tenth of some variances comes from that movement alone."""
+    exact = exact_posterior(zoo.eight_schools(centred=True)).distribution
+    nodes, weights = gauss_legendre(np.append(0, np.geomspace(1e-3, 1e5, 80)))
+    Phi, noise = np.eye(9)[1:], np.diag(zoo.SCHOOL_SDS**2)
+    masses, means, squares = [], [], []
+    for tau, weight in zip(nodes, weights, strict=True):
+        S_0 = 25 + np.diag([0, *np.full(8, tau**2)])
+        C = Phi @ S_0 @ Phi.T + noise
+        gain = np.linalg.solve(C, Phi @ S_0).T
+        likelihood = stats.multivariate_normal(cov=C).pdf(zoo.SCHOOL_EFFECTS)
+        masses.append(weight * likelihood * np.exp(log_half_cauchy(tau, 5)))
+        means.append(gain @ zoo.SCHOOL_EFFECTS)
+        squares.append(S_0 - gain @ Phi @ S_0 + np.outer(means[-1], means[-1]))
+    mean = np.average(means, axis=0, weights=masses)
+    cov = np.average(squares, axis=0, weights=masses) - np.outer(mean, mean)
+    np.testing.assert_allclose(exact.cov, cov, rtol=1e-5)
+
+
+@pytest.mark.parametrize("factor", [1.0001, 3])
+def test_a_model_that_is_misread_fails_its_own_density(monkeypatch, factor):
+    right = rows.shorten
+    monkeypatch.setattr(rows, "shorten", lambda matrix: factor * right(matrix))
+    with pytest.raises(ValueError, match="its own log density is"):
+        exact_posterior(zoo.line(*zoo.line_data()))

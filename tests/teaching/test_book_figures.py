@@ -13,7 +13,7 @@ from compare import book_sine, evidence_by_count, nine_bases, solve, straight_li
 from compare.cli.main import main
 from compare.report import figures
 from compare.report.figures.book import X
-from compare.report.pages.gallery import gallery_page
+from compare.report.pages.teaching import gallery_page
 from compare.teaching.gallery import solve_gallery
 from tests.compare.test_figures import lines, moments, printed, upper_edge
 from tests.conftest import SEED

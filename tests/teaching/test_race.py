@@ -2,7 +2,7 @@ import numpy as np
 
 from compare import race
 from compare.report import figures
-from compare.report.pages.race import ADVI_MEANS, race_page
+from compare.report.pages.teaching import ADVI_MEANS, race_page
 from tests.conftest import SEED, sine
 
 

@@ -93,3 +93,12 @@ def _year_first(column: Column, row: int, order: str | None) -> datetime | str:
     except ValueError:
         reading = f", read as {order}" if "first" in parts else ""
         column.refuse(row, f"is not a date that exists{reading}")
+
+
+def as_dates(days: Array) -> list[str]:
+    """Days since 1970-01-01 as ISO dates, with times only if some value needs one."""
+    moments = np.round(days * 86_400e3).astype("datetime64[ms]")
+    unit = "D" if (days == np.round(days)).all() else "s"
+    if (moments != moments.astype("datetime64[s]")).any():
+        unit = "ms"
+    return np.datetime_as_string(moments, unit=unit).tolist()  # type: ignore[call-overload]

@@ -3,19 +3,20 @@
 from compare.report.figures.book import (
     basis_functions,
     evidence,
+    kernel_map,
+    kernel_surface,
     least_squares,
     posterior_curves,
     predictive_density,
     predictive_panels,
+    sequential_learning,
 )
-from compare.report.figures.kernel import kernel_map, kernel_surface
-from compare.report.figures.models import funnel_neck, scale_densities
+from compare.report.figures.hyperparameters import funnel_neck, scale_densities
 from compare.report.figures.player import player
-from compare.report.figures.predictions import fit_bands, overlay, residuals
-from compare.report.figures.sequential import sequential_learning
-from compare.report.figures.studies import ecdf_differences, race_errors, race_paths
-from compare.report.figures.style import EXACT, SAMPLED, canvas
+from compare.report.figures.race_and_ranks import ecdf_differences, race_errors, race_paths
 from compare.report.figures.weights import chains, covariances, marginals, pair
+from compare.report.overlay import fit_bands, overlay, residuals
+from compare.report.style import EXACT, SAMPLED, canvas, render
 
 __all__ = [
     "EXACT",
@@ -40,6 +41,7 @@ __all__ = [
     "predictive_panels",
     "race_errors",
     "race_paths",
+    "render",
     "residuals",
     "scale_densities",
     "sequential_learning",

@@ -1,9 +1,10 @@
-"""The sine figures of PRML 3.3 to 3.5, with sampling beside the closed form where there are draws.
+"""The figures of PRML 3.3 to 3.5, with sampling beside the closed form where there are draws.
 
 They take what `compare.solve` returns, for data on [0, 1], with any basis and either prior.
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,14 +12,18 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from scipy.special import erf
 
+from analytic import InputError, equivalent_kernel
 from analytic.validation import Array
-from compare.report.figures.kernel import colour_bar
-from compare.report.figures.style import (
+from compare.report.style import (
     EXACT,
     EXACT_LINE,
     FAINT,
     INK,
+    SAMPLED,
     SAMPLED_LINE,
+    SMALL,
+    TEXT,
+    canvas,
     dress,
     legend,
     one_axes,
@@ -26,8 +31,8 @@ from compare.report.figures.style import (
     plot_data,
     restyle,
 )
-from compare.teaching.examples import true_curve
-from compare.teaching.lecture import EvidenceByCount, Solved
+from compare.teaching.examples import LINE_WEIGHTS, true_curve
+from compare.teaching.gallery import EvidenceByCount, Solved
 
 X = np.linspace(-0.05, 1.05, 221)
 BOOK_REACH = 1.5  # the book's axes run from -1.5 to 1.5
@@ -200,3 +205,146 @@ def _reach_between_the_data(solved: Solved) -> float:
     """Beyond its data a polynomial's band has no bound, and is left to run off the axes."""
     inside = np.linspace(solved.x.min(), solved.x.max(), len(X)) if len(solved.x) else X
     return _reach(solved, np.array(solved.posterior.predict(inside).interval(ONE_SD)))
+
+
+SLICES = {0.2: "-", 0.5: "--", 0.8: ":"}  # x: line style
+
+
+def colour_bar(figure: Figure, image: Any, axes: Any, label: str) -> None:
+    """The scale of a heat map, beside `axes`."""
+    bar = figure.colorbar(image, ax=axes)
+    bar.set_label(label, fontsize=TEXT)
+    bar.ax.tick_params(labelsize=SMALL)
+
+
+def kernel_map(solved: Solved) -> Figure:
+    """Fig. 3.10: the equivalent kernel k(x, x') of eq. 3.62 on [0, 1], and three slices of it."""
+    grid = np.linspace(0, 1, 201)
+    kernel = equivalent_kernel(solved.posterior, grid, grid)
+    figure, ((left, right),) = panels(12, 5.4, 1, 2)
+    reach = np.abs(kernel).max()
+    image = left.imshow(
+        kernel, "PRGn", vmin=-reach, vmax=reach, extent=(0, 1, 0, 1), origin="lower"
+    )
+    colour_bar(figure, image, left, "")
+    for x, style in SLICES.items():
+        left.axhline(x, color=INK, linestyle=style, linewidth=1.3)
+        values = equivalent_kernel(solved.posterior, [x], grid)[0]
+        right.plot(grid, values, label=f"Slice at x = {x}", linestyle=style, **EXACT_LINE)
+    right.axhline(0, color=FAINT, linewidth=0.8)
+    dress(left, "x\u2032", "x", "k(x, x\u2032)")
+    dress(right, "x\u2032", "k(x, x\u2032)", "The weight of a target at x\u2032 in the mean at x")
+    legend(figure, [right], 3)
+    return figure
+
+
+def kernel_surface(solved: Solved) -> Figure:
+    """The equivalent kernel of eq. 3.62 on [0, 1], as a surface."""
+    grid = np.linspace(0, 1, 61)
+    kernel = equivalent_kernel(solved.posterior, grid, grid)
+    figure = canvas(9, 6.5)
+    ax = figure.add_subplot(projection="3d", elev=30, azim=-115)
+    ax.plot_surface(*np.meshgrid(grid, grid), kernel, cmap="viridis", rcount=61, ccount=61)
+    for axis, label in ((ax.xaxis, "x\u2032"), (ax.yaxis, "x"), (ax.zaxis, "k(x, x\u2032)")):
+        axis.set_label_text(label, fontsize=TEXT)
+        axis.labelpad = 12
+    ax.zaxis.set_rotate_label(False)
+    ax.zaxis.label.set_rotation(90)
+    ax.tick_params(labelsize=SMALL)
+    ax.zaxis.set_tick_params(pad=7)
+    ax.zaxis.labelpad = 18
+    ax.set_box_aspect(None, zoom=0.92)
+    return figure
+
+
+LEVEL = 0.95
+# A Gaussian's density on the outline of probability p is 1 - p of its peak, in two dimensions.
+# So one faint coat inside each of these outlines adds up to a shade that follows the density.
+COATS = np.linspace(0.02, 0.98, 25)
+DRAWS_SHOWN = 120
+NEWEST = "#D55E00"
+
+
+def sequential_learning(stages: Sequence[Solved]) -> Figure:
+    """Fig. 3.7, turned on its side to suit a slide: a column for each number of points.
+
+    `stages` are `solve(straight_line(N))` for growing N. The rows show the likelihood of the
+    newest point, the posterior over the two weights, and lines drawn from that posterior.
+    Raises InputError unless the model has two weights.
+    """
+    if any(solved.model.basis.size != 2 for solved in stages):
+        raise InputError("this figure shows the plane of the weights, so it takes exactly two")
+    figure, axes = panels(2.9 * len(stages) + 0.6, 10.6, 3, len(stages), sharey="row")
+    reach = max(1.0, *(1.05 * np.abs(_outline(solved, LEVEL)).max() for solved in stages))
+    t_reach = max(1.0, *(1.15 * np.abs(solved.t).max(initial=0) for solved in stages))
+    for (top, middle, bottom), solved in zip(axes.T, stages, strict=True):
+        _likelihood(top, solved, reach)
+        _posterior(middle, solved)
+        _magnify(middle, solved, reach)
+        _lines(bottom, solved)
+        for ax in (top, middle):
+            ax.set(xlim=(-reach, reach), ylim=(-reach, reach))
+        bottom.set(xlim=(-1.08, 1.08), ylim=(-t_reach, t_reach))
+
+        N = len(solved.t)
+        dress(top, "w\u2080", title=f"Likelihood of point {N}" if N else "Likelihood", ticks=4)
+        dress(middle, "w\u2080", title=f"Posterior, N = {N}" if N else "Prior", ticks=4)
+        dress(bottom, "x", title="Lines drawn from it", ticks=4)
+    for ax, label in zip(axes[:, 0], ("w\u2081", "w\u2081", "t"), strict=True):
+        ax.set_ylabel(label)
+    legend(figure, axes[1:, -1], min(len(stages), 4))
+    return figure
+
+
+def _outline(solved: Solved, level: float) -> Array:
+    return solved.posterior.distribution.outline(0, 1, level)
+
+
+def _true_weights(ax: Axes) -> None:
+    ax.plot(*LINE_WEIGHTS, "P", color=INK, mec="white", ms=9, label="True weights")
+
+
+def _likelihood(ax: Axes, solved: Solved, reach: float) -> None:
+    if not len(solved.t):
+        ax.text(0, 0, "No data yet", ha="center", va="center", fontsize=TEXT)
+        return
+    axis = np.linspace(-reach, reach, 201)
+    plane = np.stack(np.meshgrid(axis, axis), axis=-1)
+    extent = (-reach, reach, -reach, reach)
+    likelihood = solved.newest_likelihood(plane)
+    ax.imshow(likelihood, "Greys", extent=extent, origin="lower", alpha=0.6, aspect="auto")
+    _true_weights(ax)
+
+
+def _posterior(ax: Axes, solved: Solved) -> None:
+    for level in COATS:
+        ax.fill(*_outline(solved, level).T, color=EXACT, alpha=0.05, linewidth=0)
+    label = f"Exact posterior, {LEVEL:.0%} outlined"
+    ax.plot(*_outline(solved, LEVEL).T, color=EXACT, linewidth=1.6, label=label)
+    if solved.sampled:
+        draws = solved.sampled.weights(DRAWS_SHOWN)
+        ax.plot(*draws.T, "o", color=SAMPLED, ms=3, mew=0, label="Sampled draws")
+    _true_weights(ax)
+
+
+def _magnify(ax: Axes, solved: Solved, reach: float) -> None:
+    """Show a posterior again, in a corner, if the common scale makes a speck of it."""
+    outline = _outline(solved, LEVEL)
+    centre = solved.posterior.m_N
+    half = 1.3 * np.abs(outline - centre).max()
+    if half > reach / 4:
+        return
+    inset = ax.inset_axes((0.5, 0.03, 0.48, 0.48), xticks=[], yticks=[])
+    _posterior(inset, solved)
+    inset.set_xlim(centre[0] - half, centre[0] + half)
+    inset.set_ylim(centre[1] - half, centre[1] + half)
+    ax.indicate_inset_zoom(inset, edgecolor=FAINT, alpha=1)
+
+
+def _lines(ax: Axes, solved: Solved) -> None:
+    grid = np.linspace(-1.08, 1.08, 101)
+    for side, curves in curves_by_side(solved, grid, count=4).items():
+        plot_curves(ax, grid, curves, side)
+    plot_data(ax, solved.x, solved.t)
+    newest = solved.x[-1:], solved.t[-1:]
+    ax.plot(*newest, "o", ms=14, mfc="none", mec=NEWEST, mew=2.5, zorder=6, label="Newest point")

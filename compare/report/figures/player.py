@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from matplotlib.figure import Figure
 
 from analytic.validation import whole
-from compare.report.figures.style import render
-from compare.report.html import player_html
+from compare.report.document import player_html
+from compare.report.style import render
 
 
 @dataclass(frozen=True, repr=False)

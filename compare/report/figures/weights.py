@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from analytic.distributions import Distribution
 from analytic.validation import Array, InputError
 from compare.checks.moments import score_covariance
-from compare.report.figures.style import (
+from compare.report.style import (
     EXACT,
     EXACT_LINE,
     FAINT,
@@ -25,10 +25,9 @@ from compare.report.figures.style import (
     restyle,
     symbol,
 )
-from compare.report.words import weights_shown
 
 if TYPE_CHECKING:
-    from compare.studies.comparison import Comparison
+    from compare.comparison import Comparison
 
 MARGINALS_SHOWN = 16
 ERRORS_SHOWN = 10  # so that the two or three errors of chance stay pale
@@ -44,7 +43,7 @@ def marginals(comparison: "Comparison") -> Figure:
     columns = min(count, 3 if count <= 9 else 4)
     rows = -(-count // columns)
     figure, axes = panels(9, 1.75 * rows + 1, rows, columns)
-    label = f"{comparison.judgement.side} density"
+    label = f"{comparison.side} density"
 
     def draw(ax: Axes, draws: Array, grid: Array, density: Array, name: str) -> None:
         counts, edges = np.histogram(draws, 40, (grid[0], grid[-1]))
@@ -76,7 +75,7 @@ def _spanning(draws: Array, *ends: Array) -> Array:
 
 
 def _covariance(exact: Distribution) -> Array:
-    """Where tails are too heavy for a covariance, that of the draws carried to a Gaussian's."""
+    """Where tails are too heavy for a covariance, that of the draws transformed to a Gaussian's."""
     if np.isfinite(exact.cov).all():
         return exact.cov
     M = exact.size
@@ -110,14 +109,14 @@ def pair(comparison: "Comparison", ax: Axes | None = None, draws: int = 2000) ->
     w = comparison.trace.w[..., [i, j]].reshape(-1, 2)
     w = w[:: max(len(w) // draws, 1)][:draws]
     ax.plot(*w.T, "o", color=SAMPLED, ms=4, mew=0, alpha=0.65, label=f"{len(w):,} sampled draws")
-    ellipses(ax, exact, i, j, comparison.judgement.side)
+    ellipses(ax, exact, i, j, comparison.side)
     dress(ax, symbol(exact.names[i]), symbol(exact.names[j]))
     legend(figure, [ax], 3 if own else 1, own)
     return figure
 
 
 def covariances(comparison: "Comparison") -> Figure:
-    """The exact covariance of w, the sampled one, and their difference in Monte Carlo errors.
+    """The exact covariance of w, the sampled one, and their difference as a z-score.
 
     Where the weights' sds differ greatly, each entry is divided by the two exact sds.
     """
@@ -129,7 +128,7 @@ def covariances(comparison: "Comparison") -> Figure:
         name = "Covariance, in exact sds"
         exact, sampled = exact / np.outer(sd, sd), sampled / np.outer(sd, sd)
 
-    side, largest = comparison.judgement.side, np.abs([exact, sampled]).max()
+    side, largest = comparison.side, np.abs([exact, sampled]).max()
     figure, (axes,) = panels(9, 4.2, 1, 3, sharey=True)
     panes = [(side, exact, largest), ("Sampled", sampled, largest), ("Difference", z, ERRORS_SHOWN)]
     for ax, (title, matrix, reach) in zip(axes, panes, strict=True):
@@ -137,7 +136,7 @@ def covariances(comparison: "Comparison") -> Figure:
         dress(ax, "Weight", "Weight" if ax is axes[0] else "", title)
         for axis in (ax.xaxis, ax.yaxis):
             axis.set_major_locator(MaxNLocator(4, integer=True, min_n_ticks=1))
-    for under, label in ((axes[:2], name), (axes[2:], "In Monte Carlo errors")):
+    for under, label in ((axes[:2], name), (axes[2:], "z-score")):
         options: dict[str, Any] = {"location": "bottom", "aspect": 14 * len(under)}
         ticks = MaxNLocator(4, steps=[1, 2, 5, 10], symmetric=True)
         bar = figure.colorbar(under[0].images[0], ax=under, ticks=ticks, **options)
@@ -148,7 +147,7 @@ def covariances(comparison: "Comparison") -> Figure:
 
 def chains(comparison: "Comparison") -> Figure:
     """The chains of the slowest variable, and every variable's effective size."""
-    from compare.checks.health import MIN_ESS  # ArviZ is slow to load, and `fit` has no chains
+    from compare.checks.chains import MIN_ESS  # ArviZ is slow to load, and `fit` has no chains
 
     health, w = comparison.health, comparison.trace.values
     slowest = int(health.ess.argmin())
@@ -165,3 +164,9 @@ def chains(comparison: "Comparison") -> Figure:
     dress(right, "Variable", "Effective draws", f"Dashed: the {MIN_ESS} needed")
     right.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
     return figure
+
+
+def weights_shown(comparison: "Comparison", most: int) -> list[int]:
+    """All the weights or, if there are too many, those whose means are furthest off."""
+    off = np.abs(comparison.sampling.weight_z)
+    return sorted(np.argsort(-off, kind="stable")[:most].tolist())

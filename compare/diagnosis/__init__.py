@@ -1,1 +1,0 @@
-"""Why two answers differ: the known mistakes, and which of them fits."""

@@ -1,1 +1,0 @@
-"""Mark the answers: a file for each part of an implementation."""

@@ -1,1 +1,0 @@
-"""Run a user's code and collect its answers. Nothing here decides a mark."""

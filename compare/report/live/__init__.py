@@ -1,1 +1,0 @@
-"""The live page, on a Bokeh server. It draws what `compare.teaching.live` computes."""

@@ -1,1 +1,0 @@
-"""Runs that bring the closed form, the sampler and the checks together."""

@@ -1,1 +1,0 @@
-"""The numbers behind the live page. Only the workers' own processes import PyMC."""
