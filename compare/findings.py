@@ -78,7 +78,7 @@ class Suspect(str):
     @property
     def fitted(self) -> bool:
         """Whether its size was estimated from the answer, which makes it the weaker explanation."""
-        return not self.mistake.variants
+        return "{size}" in self.mistake.sentence
 
 
 @dataclass(frozen=True)

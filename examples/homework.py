@@ -1,11 +1,13 @@
 """Homework: Bayesian linear regression (Bishop, PRML, sections 3.1 to 3.5).
 
-Write each function, keeping its name and the names of its parameters. Check your work with
+Write each function, keeping its name and its parameters. Return just what it asks for, in that
+order, and leave the arguments unchanged. Check your work with
 
     crosscheck solution homework.py
+    crosscheck solution homework.py --parts basis,posterior    (if only those were set)
 
-A function that you have not begun is reported as absent. Shapes: x and t are (N,), Phi is (N, M),
-m_0 and m_N are (M,), and S_0 and S_N are (M, M). alpha and beta are precisions.
+Shapes: x and t are (N,), Phi is (N, M), m_0 and m_N are (M,), and S_0 and S_N are (M, M). alpha and
+beta are precisions.
 """
 
 import numpy as np

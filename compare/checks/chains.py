@@ -70,7 +70,7 @@ def chain_health(
     # ArviZ gives constant draws a full effective size, and copies of a chain a perfect R-hat.
     broken = None
     if draws < MIN_DRAWS:
-        broken = f"{draws} draws in a row are too short a run to judge. Draw a few thousand{advice.option}."
+        broken = f"{draws} draws in a row are too few to judge. Draw thousands{advice.option}."
     elif (np.ptp(values, axis=1) == 0).any():
         broken = "A chain is stuck: its draws are constant. Check the sampler's start and step."
     elif _has_copies(values):

@@ -1,4 +1,4 @@
-"""The keywords of `check_numbers` as a problem and a claim. Arrays are taken as people have them."""
+"""The keywords of `check_numbers` as a problem and a claim, with arrays as people have them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -200,7 +200,8 @@ def how_to_repeat(attempt: Attempt, faulty: Sequence[Mark], seed: int) -> str:
     if attempt.is_template:
         function = attempt.label if attempt.label.isidentifier() else "function"
         problem = f'compare.homework_problem("{attempt.part}", "{exercise.name}", seed={seed})'
-        return f"import compare; arguments, expected = {problem}; print({function}(*arguments), expected)"
+        call = f"print({function}(*arguments), expected)"
+        return f"import compare; arguments, expected = {problem}; {call}"
 
     if isinstance(exercise, BasisExercise):
         values = exercise.values

@@ -218,7 +218,7 @@ def _remarks(attempt: Attempt, marks: Sequence[Mark], reading: Reading) -> list[
     names = [mark.exercise.name for mark in marks]
     if milder := [name.removesuffix(MILDER) for name in names if name.endswith(MILDER)]:
         remarks.append(
-            f"Loss of numerical precision spoils its answer to these problems: {', '.join(milder)}. "
+            f"Loss of numerical precision spoils its answer to: {', '.join(milder)}. "
             "That is no fault of the formula, so a milder form of each is judged instead."
         )
     return [f"{_title(attempt)}: {remark}" for remark in remarks]
@@ -248,7 +248,7 @@ def _beyond_the_numbers(right: Marked, reading: Reading) -> Marked:
     kind = reading.design.partition(", ")[0]
     if is_held_to_basis(attempt) and kind not in ("Gaussian", "sigmoidal", "density"):
         if kind not in basis.MISTAKES:
-            line = f"{title} is wrong: its basis is not eq. 3.4 or 3.5 with the given centres and width."
+            line = f"{title} is wrong: its basis is not eq. 3.4 or 3.5 at the given centres."
             return replace(right, outcome="wrong", lines=[line])
         suspects.append(Suspect.of(basis.MISTAKES[kind]))
     if not suspects:

@@ -1,4 +1,4 @@
-"""Turn a function's answers into claims, and have each judged. No right answer is worked out here."""
+"""Turn a function's answers into claims for the judges. No right answer is worked out here."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -132,7 +132,7 @@ def _readings(attempt: Attempt, answers: Sequence[Answer]) -> list[Reading]:
 
 
 def _designs(attempt: Attempt, answers: Sequence[Answer]) -> list[str]:
-    """The design matrices that the code may be using: usual ones, and those that it was seen to make."""
+    """The design matrices that the code may be using: usual ones, and those it was seen to make."""
     roles = set(attempt.takes.values())
     if attempt.is_template or "design" in roles or not roles & {"inputs", "raw_x", "new_inputs"}:
         return [""]

@@ -55,7 +55,7 @@ def check_solution(
         code raises is a finding there.
 
     Raises:
-        InputError: for a file that cannot be read, a NAME that it lacks, or an unknown part or role.
+        InputError: for an unreadable file, a NAME that it lacks, or an unknown part or role.
     """
     options = Options.of(seed, parts, roles, seconds)
     if isinstance(subject, str | os.PathLike):

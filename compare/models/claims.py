@@ -65,7 +65,8 @@ def _how_it_was_read(claim: Claim, exact: ExactPosterior, conjugate: bool) -> li
     if regression.K and not conjugate:
         hyperparameters = " and ".join(regression.labels[regression.M :])
         notes.append(
-            f"It was compared with the posterior's mean and covariance, with {hyperparameters} integrated out. A "
+            f"It was compared with the posterior's mean and covariance, with {hyperparameters} "
+            "integrated out. A "
             f"formula that fixes {hyperparameters} answers another model."
         )
     return notes
@@ -175,7 +176,7 @@ def plain_likelihood(exact: ExactPosterior) -> Term | None:
 
 
 def may_be_normal_gamma(exact: ExactPosterior) -> bool:
-    """Whether m_N is the same at every value of the one hyperparameter, in a model unlike the book's.
+    """Whether m_N is the same at every value of the one hyperparameter, unlike in the book.
 
     So it is under a flat prior, and under a Normal-Gamma one with an offset or weighted data.
     """
@@ -188,7 +189,7 @@ def may_be_normal_gamma(exact: ExactPosterior) -> bool:
 
 
 def _gamma_prior(exact: ExactPosterior, sd: Graph) -> Array:
-    """a_0 and b_0, if the hyperparameter's log prior is  a_0 ln beta - b_0 beta + constant.  Else zeros."""
+    """a_0 and b_0, if its log prior is  a_0 ln beta - b_0 beta + constant.  Otherwise zeros."""
     regression = exact.regression
     evaluate = batched(
         [regression.w, regression.u], [sd.max(), regression.hyperparameter_log_prior]

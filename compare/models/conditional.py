@@ -67,7 +67,7 @@ class Gaussians:
 
 @dataclass(frozen=True, eq=False)
 class Nodes:
-    """What a quadrature keeps of each Gaussian. The hyperparameters are columns too, with an sd of 0."""
+    """What a quadrature keeps of each Gaussian. Hyperparameters are columns too, with sd 0."""
 
     log_density: Array
     rounding: Array
@@ -83,7 +83,7 @@ class Nodes:
 
 
 class Conditional:
-    """The Gaussian posterior over the weights of a regression, as a function of its hyperparameters."""
+    """The Gaussian posterior over a regression's weights, given its hyperparameters."""
 
     def __init__(self, regression: Regression) -> None:
         self.regression = regression

@@ -102,7 +102,7 @@ class Derived:
         return means, sds
 
     def monotone_in(self) -> tuple[int, bool]:
-        """The one hyperparameter that a function of the hyperparameters follows, and whether it rises with it.
+        """The one hyperparameter that a function of them follows, and whether it rises with it.
 
         Raises InputError if there is none.
         """
@@ -116,6 +116,7 @@ class Derived:
             if alone and ((steps >= 0).all() or (steps <= 0).all()):
                 return k, bool(steps.sum() >= 0)
         raise InputError(
-            "a Deterministic of the hyperparameters has exact quantiles only if it rises or falls with "
+            "a Deterministic of the hyperparameters has exact quantiles only if it rises or falls "
+            "with "
             "one of them: take them from the draws of sample()"
         )

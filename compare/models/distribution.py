@@ -1,4 +1,4 @@
-"""A Gaussian given one or two hyperparameters, as the `Distribution` that the checks and figures take."""
+"""A Gaussian given the hyperparameters, as the `Distribution` that checks and figures take."""
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -98,14 +98,14 @@ class ConditionallyGaussian:
         return draws
 
     def whiten(self, draws: Array) -> Array:
-        """Each draw's weights by the Gaussian at its own hyperparameters, and the hyperparameters by their CDFs."""
+        """Weights by the Gaussian at their draw's hyperparameters, and those by their CDFs."""
         M = self.size
         if self._regression.K == 0:
             _, means, _ = self._heavy_nodes
             return (draws - means[0]) @ self._conditional.at(self._quadrature.u).marginal(
                 self._kept
             ).R[0].T
-        # A hyperparameter beyond the grid's end, or outside its own range, gets the end's extreme score.
+        # A value beyond the grid's end, or outside its own range, gets the end's extreme score.
         reached = self._quadrature.u[self._quadrature.weights > LIGHTEST**2]
         u = np.nan_to_num(self.unbounded(draws), nan=-np.inf)
         u = np.clip(u, reached.min(axis=0), reached.max(axis=0))
@@ -136,7 +136,7 @@ class ConditionallyGaussian:
             yield part, gaussians.marginal(self._kept)
 
     def _remembered_chunks(self, u: Array) -> Iterable[tuple[slice, Gaussians]]:
-        """The checks whiten the same hyperparameters again and again, with other weights beside them."""
+        """The checks whiten the same hyperparameters many times, beside other weights."""
         if len(u) * (self.size + 1) ** 2 > MAX_REMEMBERED_VALUES:
             return self._chunks(u)
         if not np.array_equal(u, self._last[0]):

@@ -29,7 +29,9 @@ def exact_posterior(model: pm.Model) -> "ExactPosterior":
 
     The model may have any number of Normal, MvNormal or Flat variables (the weights w), Normal or
     MvNormal observations whose mean is affine in them, and up to two other continuous scalars
-    (the hyperparameters s) under any prior. Given s the weights are Gaussian (PRML eqs. 3.49 to 3.51), so
+    (the hyperparameters s) under any prior.
+
+    Given s the weights are Gaussian (PRML eqs. 3.49 to 3.51), so
 
         p(w | t) = integral of N(w | m_N(s), S_N(s)) p(s | t) ds,    p(s | t) ~ p(t | s) p(s),
 
@@ -145,7 +147,7 @@ class ExactPosterior:
         if derived.has_weights or self.regression.K == 0:
             values = Mixture.of(self.quadrature.weights, *derived.at_nodes).quantile(p)
             return values.reshape(derived.shape)[()]
-        # A monotone function of one hyperparameter, such as sigma of a precision, keeps its quantiles.
+        # A monotone function of one of them, such as sigma of a precision, keeps its quantiles.
         k, rising = derived.monotone_in()
         draw = self.quadrature.means[None, np.argmax(self.quadrature.weights)].copy()
         j = self.regression.M + k

@@ -118,7 +118,7 @@ DEEPEST = 600.0  # nats below the peak, for a density of zero
 
 
 class HyperparameterTable:
-    """The density of one or two hyperparameters on a fine grid of v, the quadrature's own coordinate."""
+    """The hyperparameters' density on a fine grid of v, the quadrature's own coordinate."""
 
     def __init__(self, quadrature: Quadrature) -> None:
         self.axes = quadrature.axes

@@ -1,4 +1,4 @@
-"""Integrate the hyperparameters out, by the trapezoid rule on a grid that is refined until it settles.
+"""Integrate the hyperparameters out, by the trapezoid rule on a grid refined until it settles.
 
 Along each axis the nodes are u = centre + unit sinh(v), for equally spaced v: close together at
 the peak, and far apart in the tails. For a smooth density the rule's error falls exponentially
@@ -289,7 +289,8 @@ def _require_a_prior(conditional: Conditional) -> None:
     if not np.isfinite(conditional.log_prior(u)).any():
         hyperparameters = " and ".join(map(repr, regression.labels[regression.M :]))
         raise refusal(
-            f"PyMC's own log prior for {hyperparameters} is not finite. Check the parameters, and write "
+            f"PyMC's own log prior for {hyperparameters} is not finite. Check the parameters, and "
+            "write "
             "them as floats: small integers can overflow, as in Uniform(-100, 100)"
         )
 

@@ -35,7 +35,7 @@ MAX_WEIGHTS_WITH_TWO = 250
 
 
 def read_regression(model: pm.Model) -> Regression:
-    """Sort the variables of `model` into weights and hyperparameters, or say why that cannot be done."""
+    """Sort the variables of `model` into weights and hyperparameters, or say what prevents it."""
     require_supported_kinds(model)
     shapes = _shapes(model)
     gaussians = [rv for rv in model.basic_RVs if is_gaussian(model, rv)]
@@ -186,7 +186,7 @@ def _split(vector: Graph, hyperparameters: list[Variable], M: int) -> list[Graph
 
 
 def _unbounded(model: pm.Model, rvs: list[Graph], values: list[Graph]) -> list[Graph]:
-    """PyMC's forward transform of each hyperparameter. A bound may itself be the other hyperparameter."""
+    """PyMC's forward transform of each hyperparameter. A bound may be another hyperparameter."""
     graphs = []
     for rv, value in zip(rvs, values, strict=True):
         transform = model.rvs_to_transforms[rv]

@@ -1,7 +1,7 @@
 """A PyMC model seen as a regression: Gaussian weights w, and hyperparameters.
 
 Hyperparameters are the numbers that are not Gaussian given the others, such as the noise and a
-group's sd. They are handled as u, on the unbounded axis that PyMC itself samples: ln sigma for sigma.
+group's sd. They are handled as u, on the unbounded axis that PyMC samples: ln sigma for sigma.
 """
 
 import math
@@ -16,7 +16,7 @@ from compare.models.graphs import ANYWHERE, Graph, batched, function, shape_of
 
 @dataclass(frozen=True)
 class Variable:
-    """One of the model's free variables, and its columns in a draw of (weights, hyperparameters)."""
+    """A free variable of the model, and its columns in a draw of (weights, hyperparameters)."""
 
     name: str
     shape: tuple[int, ...]
@@ -88,7 +88,7 @@ class Term:
 
 @dataclass(frozen=True, eq=False)
 class Regression:
-    """A model's graphs, as functions of the vectors w (M weights) and u (K unbounded hyperparameters)."""
+    """A model's graphs, as functions of w (M weights) and u (K unbounded hyperparameters)."""
 
     weights: list[Variable]
     hyperparameters: list[Variable]

@@ -1,6 +1,6 @@
 """Each Gaussian term of a model as rows of a least-squares problem.
 
-For fixed hyperparameters, a term's standardised residual (value - mean) / sd is A w - b, and its log
+Given the hyperparameters, a term's standardised residual (value - mean) / sd is A w - b. Its log
 density is  -|A w - b|^2 / 2 - (sum of ln sd) - (rows / 2) ln 2 pi.  The matrix [A | b] is found
 by evaluating the model's own graph at w = 0 and along each axis.
 """
@@ -96,7 +96,7 @@ class Rows(Protocol):
         """For each row of u: [A | b], and for a term the sum of ln sd."""
 
     def reduced(self) -> "Rows":
-        """The same sum of squares from fewer rows, where that can be done once for all hyperparameters."""
+        """The same sum of squares from fewer rows, if one reduction serves all hyperparameters."""
 
 
 class RereadRows:
@@ -115,9 +115,9 @@ class RereadRows:
 
 @dataclass(frozen=True, eq=False)
 class ScaledRows:
-    """The usual case: the hyperparameters only multiply whole columns, so QR can reduce the rows once.
+    """The usual case: hyperparameters only multiply whole columns, so QR reduces the rows once.
 
-    The hyperparameters enter through a few numbers f, such as sigma and tau. Column j of [A | b] is its
+    They enter through a few numbers f, such as sigma and tau. Column j of [A | b] is its
     value at f = 1 times the product over i of f[i] ** powers[i, j].
     """
 
@@ -188,9 +188,11 @@ def term_rows(term: Term, regression: Regression) -> Rows:
     values = count * (M + 1) * width
     if values > MAX_REREAD_VALUES[regression.K]:
         raise refusal(
-            f"the hyperparameters do more than multiply the columns of {term.name!r}, so its {values:,} "
+            f"the hyperparameters do more than multiply the columns of {term.name!r}, so its "
+            f"{values:,} "
             "values must be read at every node: over the limit of "
-            f"{MAX_REREAD_VALUES[1]:,} with one hyperparameter, or {MAX_REREAD_VALUES[2]:,} with two"
+            f"{MAX_REREAD_VALUES[1]:,} with one hyperparameter, or {MAX_REREAD_VALUES[2]:,} with "
+            "two"
         )
     return rows
 
@@ -259,7 +261,7 @@ def _as_scaled(
 
 
 def _entry_points(residual: Graph, regression: Regression) -> list[Graph]:
-    """The last single numbers that the hyperparameters pass through before they meet weights or data."""
+    """The last scalars that the hyperparameters pass through before they meet weights or data."""
     entries = []
 
     def inputs(graph: Graph) -> list[Graph]:

@@ -48,7 +48,9 @@ IN_THE_FACTOR = table(
         "covariance-as-factor", "z is multiplied by S_N itself.", "Use a factor L with L L^T = S_N."
     ),
     Mistake(
-        "factor-as-covariance", "the Cholesky factor of S_N is given where S_N itself is expected."
+        "factor-as-covariance",
+        "the Cholesky factor of S_N is given where S_N itself is expected.",
+        variants=("Generator", "RandomState"),
     ),
     Mistake(
         "root-entry-by-entry",
@@ -58,7 +60,7 @@ IN_THE_FACTOR = table(
     Mistake("precision-as-covariance", "the draws have the precision S_N^-1 as their covariance."),
     Mistake(
         "diagonal-only",
-        "the correlations are missing, as from a diagonal covariance or a mean-field approximation.",
+        "the correlations are missing, as from a diagonal covariance or a mean-field fit.",
         "Use the whole matrix S_N.",
     ),
     Mistake("mean-left-out", "m_N is not added to the draws."),
@@ -101,9 +103,9 @@ def _mean_and_factor(m_N: Array, S_N: Array, made: Made) -> tuple[Array, Array]:
         L = S
     if "root-entry-by-entry" in made:
         L = np.sqrt(np.abs(S))
-    if "factor-as-covariance" in made:  # NumPy then uses its singular values and right vectors
-        _, d, V_T = np.linalg.svd(L)
-        L = V_T.T * np.sqrt(d)
+    if "factor-as-covariance" in made:  # NumPy's two generators use different halves of its SVD
+        U, d, V_T = np.linalg.svd(L)
+        L = (U if made["factor-as-covariance"] == "Generator" else V_T.T) * np.sqrt(d)
     mean = np.zeros_like(m_N) if "mean-left-out" in made else m_N
     if "uniform-for-normal" in made:  # z then has the mean 1 / 2 and the variance 1 / 12
         return mean + L.sum(axis=1) / 2, L / np.sqrt(12)
@@ -150,7 +152,8 @@ class CheckedDraws:
 def judge(problem: Problem, claimed: Claim) -> Finding:
     """Are the rows of `claimed["draws"]`, shape (n, M), independent draws of the weights?
 
-    An array (chain, draw, M) is taken as Markov chains. A right answer is called wrong in at most 1% of runs, as by every other way in.
+    An array (chain, draw, M) is taken as Markov chains. A right answer is called wrong in at most
+    1% of runs, as by every other way in.
     """
     w, exact = claimed["draws"], problem.exact.distribution.weights
     if not np.isfinite(w).all():

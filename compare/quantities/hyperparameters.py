@@ -8,7 +8,7 @@ from compare.findings import Finding, Mistake, Outcome
 from compare.quantities import posterior
 from compare.quantities.accuracy import digits_kept
 from compare.quantities.problem import Claim, NotApplicable, Problem
-from compare.quantities.search import Made, candidates, find_pair, find_singles, table
+from compare.quantities.search import UNSEEN, Made, candidates, find_pair, find_singles, table
 
 KEYS = ("alpha", "beta")
 Precisions = tuple[float, float]
@@ -145,12 +145,15 @@ def judge(problem: Problem, claimed: Claim) -> Finding:
         return _change(_mistaken_step(problem, data, ended, made), ended)
 
     outcome: Outcome = "right"
-    suspects, notes = [], []
-    if shortfall > AT_THE_MAXIMUM:
-        # Where a mistaken iteration runs away, it stops at no fixed point and tells nothing.
-        if all(1e-8 < precision < 1e8 for precision in given):
-            tried, tolerance = candidates(MISTAKES.values()), min(FIXED_POINT, gap({}) / 10)
+    suspects, notes, tried = [], [], candidates(MISTAKES.values())
+    # Where a mistaken iteration runs away, it stops at no fixed point and tells nothing.
+    if all(1e-8 < precision < 1e8 for precision in given) and gap({}) > UNSEEN:
+        if shortfall > AT_THE_MAXIMUM:
+            tolerance = min(FIXED_POINT, gap({}) / 10)
             suspects = find_singles(tried, gap, tolerance) or find_pair(tried, gap, tolerance)
+        else:  # a mistake that changes so little must fit far better than an early stop does
+            suspects = find_singles(tried, gap, gap({}) / 1000)
+    if suspects or shortfall > AT_THE_MAXIMUM:
         outcome = "wrong" if suspects or shortfall > NEAR_THE_MAXIMUM else "inconclusive"
         notes = [NEAR] if outcome == "inconclusive" else []
         notes.append(

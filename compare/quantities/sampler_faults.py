@@ -76,7 +76,7 @@ def nonstationary(sampling: SamplingChecks, ess: float) -> str | None:
     if "each chain" in sampling.failed:
         odd = int(sampling.chain_z.argmax())
         return (
-            f"One chain is odd: chain {odd} (counting from 0) differs from the others in location or "
+            f"One chain is odd: chain {odd} (counting from 0) differs from the rest in location or "
             "spread. Check its start, its step size and its data."
         )
     return None
@@ -168,7 +168,7 @@ def _worst_direction(values: Array, exact: Distribution) -> str:
 
 
 def converted_hyperparameter(values: Array, exact: Distribution, ess: float) -> str | None:
-    """A sentence, if the draws are right but for giving a hyperparameter as another kind of number."""
+    """A sentence, if the draws are right but give a hyperparameter as another kind of number."""
     for j in range(exact.size, values.shape[2]):
         if values[..., j].min() <= 0:
             continue

@@ -60,7 +60,7 @@ def page_of(submission: Submission) -> str:
 
 
 def earlier_pages(folder: Path, submissions: Sequence[Submission]) -> list[str]:
-    """The feedback of the gradebook in `folder`, if there is one that these submissions may replace.
+    """The feedback of the gradebook in `folder`, if it has one that these submissions may replace.
 
     Raises InputError if that gradebook is not ours, or has rows that would be lost.
     """

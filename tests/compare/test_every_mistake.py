@@ -228,6 +228,7 @@ PLANTED = [
     ("draws", "cholesky-transposed", "L.T", "L"),
     ("draws", "covariance-as-factor", "L.T", "S_N"),
     ("draws", "factor-as-covariance", "m_N + rng.standard_normal((n, len(m_N))) @ L.T", "rng.multivariate_normal(m_N, L, n, 'ignore')"),
+    ("draws", "factor-as-covariance", "m_N + rng.standard_normal((n, len(m_N))) @ L.T", "np.random.RandomState(rng.integers(99)).multivariate_normal(m_N, L, n, 'ignore')"),
     ("draws", "root-entry-by-entry", "np.linalg.cholesky(S_N)", "np.sqrt(abs(S_N))"),
     ("draws", "precision-as-covariance", "cholesky(S_N)", "cholesky(inv(S_N))"),
     ("draws", "diagonal-only", "@ L.T", "* np.diag(S_N) ** 0.5"),

@@ -42,7 +42,8 @@ def test_every_mistake_is_caught_and_named(name):
             continue
         result = judged(problem, claim)
         assert (result.verdict, result.blame) == ("disagree", "formula")
-        assert name in names(result)
+        same = {"alpha-as-variance", "prior-not-inverted"}  # the first, if S_0 = I / alpha
+        assert (same if name in same else {name}) & set(names(result))
         tried += 1
     assert tried
 

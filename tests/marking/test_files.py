@@ -313,7 +313,7 @@ def test_work_that_calls_our_own_answer_is_flagged():
         "inside.py": f"{signature}    from analytic import as_printed\n{call}",
         "own/analytic.py": RIGHT,
         "own/main.py": "import analytic\ndef posterior(Phi, t, alpha, beta):\n"
-        "    return analytic.get_posterior(beta=beta, alpha=alpha, y=t, X=Phi)",
+        "    return analytic.get_posterior(alpha, beta, t, Phi)[::-1]",
     }
     _, rows = mark(files)
     for name in list(files)[:3]:
@@ -368,9 +368,11 @@ def test_waiting_is_not_counted_as_work():
 
 
 def test_nothing_that_a_submission_starts_outlives_the_run(tmp_path):
-    orphan = f"import os, time; open({str(tmp_path / 'pid')!r}, 'w').write(str(os.getpid())); time.sleep(600)"
-    start = f"import subprocess, sys; subprocess.Popen([sys.executable, '-c', {orphan!r}], start_new_session=True)"
-    wait = f"while not (os.path.exists(p := {str(tmp_path / 'pid')!r}) and os.path.getsize(p)): time.sleep(0.01)"
+    pid_file = repr(str(tmp_path / "pid"))
+    orphan = f"import os, time; open({pid_file}, 'w').write(str(os.getpid())); time.sleep(600)"
+    command = f"[sys.executable, '-c', {orphan!r}]"
+    start = f"import subprocess, sys; subprocess.Popen({command}, start_new_session=True)"
+    wait = f"while not (os.path.exists(p := {pid_file}) and os.path.getsize(p)): time.sleep(0.01)"
     lines = [
         "import os, subprocess, sys, time",
         f"subprocess.run([sys.executable, '-c', {start!r}])",

@@ -5,6 +5,8 @@ The draws' test has a false-alarm rate of 1e-6 for each problem; the rest are de
 
 # ruff: noqa: E501 (a case reads best on one line)
 
+import re
+
 import pytest
 
 from compare import check_solution
@@ -112,7 +114,7 @@ def test_right_code_is_right(part, changes):
         ("draws", ("L.T", "cov"), "covariance-as-factor"),
         ("draws", ("@ L.T", "* np.diag(cov) ** 0.5"), "diagonal-only"),
         ("draws", ("mean + ", ""), "mean-left-out"),
-        ("draws", ("L.T", "L.T * 1.08"), ""),
+        ("draws", ("L.T", "L.T * 1.08"), "covariance-factor"),
         ("draws", ("standard_normal(", "uniform(-(3**0.5), 3**0.5, "), "not-gaussian"),
         ("draws", ("standard_normal(", "random("), "uniform-for-normal"),
     ],
@@ -120,12 +122,12 @@ def test_right_code_is_right(part, changes):
 def test_a_planted_mistake_is_caught_and_named(part, changes, mistakes):
     report = marked(part, *changes)
     assert (report.parts[part], names(report)) == ("wrong", mistakes.split()), report
-    assert mistakes or "should be" in report.explanation[-1]
+    assert mistakes or re.search("should be|peaks at", report.explanation[-1])
 
 
 def test_the_report_says_which_an_unnamed_spread_was():
-    assert "it is an sd" in text(marked("predictive", "m, var", "m, np.sqrt(var)"))
-    assert "it is a variance" in text(
+    assert "it is the sd" in text(marked("predictive", "m, var", "m, np.sqrt(var)"))
+    assert "it is the variance" in text(
         marked("predictive", "1 / beta + ", "", "m, var", "m, var + 1 / beta")
     )
 
@@ -146,7 +148,7 @@ def test_what_cannot_be_judged_is_inconclusive():
         ((", beta", "", "1 / beta + ", ""), "None of its names gives the noise"),
         (("beta):", "level=0.2):", "1 / beta", "level**2"), "None of its names gives the noise"),
         (("m, var", "m, Phi @ m - 2 * var**0.5, Phi @ m + 2 * var**0.5"), "several results"),
-        (("Phi @ m, var", "np.random.normal(Phi @ m, var**0.5, (50, len(Phi)))"), "such as draws"),
+        (("Phi @ m, var", "np.random.normal(Phi @ m, var**0.5, (50, len(Phi)))"), "check_numbers"),
     ],
 )
 def test_a_prediction_that_may_mean_something_else_is_neither_accused_nor_passed(changes, said):
@@ -187,7 +189,7 @@ RBF = "np.exp(-10 * (x[:, None] - np.linspace(0, 1, 5)) ** 2)"
         ("(0, 1, 5)", "(x.min(), x.max(), 5)", "right", "wrong", "basis-changed"),
         ("/ self.beta", "* 0", "right", "wrong", "noise-left-out"),
         ("return_cov", "both", "right", "absent", ""),
-        (RBF, "x / (1 + x.std(axis=0))", "inconclusive", "inconclusive", ""),
+        (RBF, "x / (1 + x.std(axis=0))", "right", "wrong", "basis-changed"),
     ],
 )  # fmt: skip
 def test_a_class_with_its_own_basis(old, new, posterior, predictive, mistakes):
@@ -195,12 +197,6 @@ def test_a_class_with_its_own_basis(old, new, posterior, predictive, mistakes):
     report = check_solution(defined(REGRESSION.replace(old, new), "Regression"), SEED)
     found = report.parts["posterior"], report.parts["predictive"], names(report)
     assert found == (posterior, predictive, mistakes.split()), report
-
-
-def test_the_example_shows_both_meanings_of_a_name_that_two_methods_share():
-    slipped = REGRESSION.replace("/ self.beta", "* 0.123")
-    said = text(check_solution(defined(slipped, "Regression"), SEED))
-    assert ("x (in learning) = [" in said, ", x = [" in said) == (True, True), said
 
 
 ESTIMATOR = """

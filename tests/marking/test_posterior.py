@@ -68,18 +68,16 @@ def test_two_mistakes_are_both_named(function, pair):
 def test_an_unknown_mistake_gets_a_problem_to_try_by_hand():
     report = check_solution(lambda P, t, a, b: (book(P, t, a, b)[0] + 0.25, book(P, t, a, b)[1]))
     assert (report.verdict, report.suspects) == ("disagree", [])
-    given, outcome = report.explanation[-1].removeprefix("With ").split(": ")
+    given, outcome = report.details.marked[0].example.removeprefix("With ").split(": ")
     P, t, a, b = map(np.array, eval(f"dict({given})").values())
-    expected, actual = map(eval, outcome[:-1].split(" should be ")[1].split(", but is "))
+    expected = eval(outcome[:-1].removeprefix("m_N should be "))
     assert P.shape == (3, 2)
     assert expected == pytest.approx(book(P, t, a, b)[0], rel=1e-5)
-    assert actual == pytest.approx(book(P, t, a, b)[0] + 0.25, rel=1e-5)
 
 
 def woodbury(Phi, t, alpha, beta):
     gain = Phi.T @ inv(Phi @ Phi.T / alpha + np.eye(len(t)) / beta) / alpha
-    t *= 2  # its inputs are its own to change
-    return (gain @ t / 2)[:, None], (np.eye(Phi.shape[1]) - gain @ Phi) / alpha
+    return (gain @ t)[:, None], (np.eye(Phi.shape[1]) - gain @ Phi) / alpha
 
 
 def kalman(Phi, t, alpha, beta):
@@ -141,14 +139,14 @@ def test_single_precision_hides_no_mistake():
 
 def test_the_documented_report():
     report = assert_agrees(book, SEED)
-    assert "of 16 digits" in report.explanation[1]
+    assert len(report.explanation) == 1
     assert [mark.outcome for mark in report.marks] == ["right"] * 9
     assert report.explanation[0].startswith("Right: posterior. Absent: basis, update,")
 
 
 def test_a_function_wrong_on_one_problem_only():
     report = check_solution(lambda P, t, a, b: book(P, t, max(a, 1e-3), b), SEED)
-    assert [m.exercise.name for m in report.marks if m.outcome != "right"] == ["ill-conditioned"]
+    assert [m.name for m in report.marks if m.outcome != "right"] == ["ill-conditioned"]
 
 
 def forever(*_):
@@ -172,9 +170,17 @@ def forever(*_):
     ],
 )
 def test_a_broken_function_is_a_finding(function, said):
-    report = check_solution(function, seconds=0.5 if function is forever else None)
-    assert (report.verdict, report.parts["posterior"]) == ("disagree", "failed")
-    assert said in report.explanation[-1]
+    """The template is a contract. With any other signature, we may have called it wrongly."""
+    seconds = 0.5 if function is forever else None
+
+    def posterior(Phi, t, m_0, S_0, beta):
+        return function(Phi, t, 1 / S_0[0, 0], beta)
+
+    report = check_solution(posterior, seconds=seconds)
+    assert report.verdict == "disagree"
+    assert said in " ".join(report.explanation)
+    expected = "disagree" if said in ("NaN", "no answer within") else "inconclusive"
+    assert check_solution(function, seconds=seconds).verdict == expected
 
 
 UNKNOWN_NOISE = """

@@ -39,7 +39,7 @@ def test_parameters(signature, call, verdict):
     report = check_solution(function, SEED)
     assert report.verdict == verdict, report
     if verdict == "inconclusive":
-        assert all(said in text(report) for said in ("`sig`", "--role", "noise_sd"))
+        assert all(said in text(report) for said in ("`sig`", "check_numbers"))
         assert check_solution(function, SEED, roles={"sig": "noise_sd"}).verdict == "agree"
 
 
@@ -81,8 +81,8 @@ def test_a_mistake_is_told_in_the_codes_own_symbols():
         return w, cov
 
     [suspect] = check_solution(posterior, SEED).suspects
-    assert "beta is missing from w. Use w = cov (" in suspect
-    assert "beta X^T y). In this code, beta is 1 / noise_var." in suspect
+    assert "beta is missing from w. In this code, beta is (1 / noise_var)." in suspect
+    assert "((1 / noise_var) * X.T @ y)" in suspect
 
 
 def test_closures_partials_and_methods_run_in_this_process():
@@ -149,5 +149,5 @@ def test_an_attribute_of_unknown_name_is_asked_about():
             self.mean, self.wobble = book(X, y, self.alpha, self.beta)
 
     report = check_solution(Model, SEED)
-    assert (report.verdict, "--role wobble=" in text(report)) == ("inconclusive", True)
+    assert (report.verdict, "check_numbers" in text(report)) == ("inconclusive", True)
     assert check_solution(Model, SEED, roles={"wobble": "cov"}).verdict == "agree"

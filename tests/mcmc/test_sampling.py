@@ -114,11 +114,13 @@ def test_ctrl_c_raises_rather_than_returning_part_of_a_trace(sampler):
     problem = sine(5000, 25)
     mcmc.sample(*problem, sampler, draws=1, chains=1, form="textbook")
     timer = threading.Timer(2, os.kill, (os.getpid(), signal.SIGINT))
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # background jobs ignore it
     timer.start()
     try:
         with pytest.raises(KeyboardInterrupt):
             mcmc.sample(*problem, sampler, draws=400_000, form="textbook")
     finally:
+        signal.signal(signal.SIGINT, before)
         timer.cancel()
 
 

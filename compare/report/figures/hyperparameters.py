@@ -61,7 +61,7 @@ def _density(ax: Axes, marginal: Marginal, draws: Array, name: str) -> None:
 
 
 def funnel_neck(funnel: "Funnel", ax: Axes | None = None) -> Figure:
-    """A weight against the hyperparameter that sets its prior sd: exact draws, and the sampler's."""
+    """A weight against the hyperparameter behind its prior sd: exact draws, and the sampler's."""
     own = ax is None
     figure, ax = one_axes(ax, 9, 5.5)
     dots: dict[str, Any] = {"linestyle": "", "markersize": 4, "markeredgewidth": 0}
