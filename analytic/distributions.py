@@ -7,7 +7,7 @@ Normal-Gamma (exercise 3.12). The checks see only the `Distribution` protocol.
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol, Self
+from typing import ClassVar, Protocol, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -39,7 +39,7 @@ class Marginal(Protocol):
 
 
 class Distribution(Protocol):
-    """An exact posterior over M weights and K scales. `draws` always has shape (n, M + K)."""
+    """A posterior over M weights and K hyperparameters. `draws` always has shape (n, M + K)."""
 
     @property
     def size(self) -> int:
@@ -61,6 +61,10 @@ class Distribution(Protocol):
     def cov(self) -> Array:
         """The covariance of the weights, shape (M, M); inf where it does not exist."""
 
+    @property
+    def standard_error(self) -> float:
+        """Of its own moments, in sds, if they were found by simulation; otherwise 0."""
+
     def marginal(self, j: int) -> Marginal:
         """The distribution of column j alone."""
 
@@ -74,10 +78,10 @@ class Distribution(Protocol):
         """n independent draws."""
 
     def whiten(self, draws: Array) -> Array:
-        """Carry right draws to independent standard normals. Weights stay ahead of scales."""
+        """Transform right draws to independent standard normals. The weights stay first."""
 
     def standardise(self, draws: Array) -> Array:
-        """Carry each column of right draws to a standard normal, and keep it that column."""
+        """Transform each column of right draws, by itself, to a standard normal."""
 
 
 class Conjugate(Distribution, Protocol):
@@ -92,7 +96,7 @@ class Conjugate(Distribution, Protocol):
 
     @property
     def weights(self) -> Distribution:
-        """The weights alone, with any scale integrated out."""
+        """The weights alone, with any hyperparameter integrated out."""
 
     @property
     def dof(self) -> float:
@@ -126,6 +130,7 @@ class Gaussian:
 
     m_N: Array
     R: Array
+    standard_error: ClassVar[float] = 0.0
 
     @staticmethod
     def from_moments(mean: ArrayLike, cov: ArrayLike) -> "Gaussian":
@@ -269,6 +274,7 @@ class StudentT:
 
     shape: Gaussian
     dof: float
+    standard_error: ClassVar[float] = 0.0
 
     @property
     def size(self) -> int:
@@ -335,6 +341,7 @@ class NormalGammaPosterior:
     R: Array
     a_N: float
     b_N: float
+    standard_error: ClassVar[float] = 0.0
 
     @cached_property
     def weights(self) -> StudentT:

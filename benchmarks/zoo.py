@@ -85,6 +85,29 @@ def _opposed_chains(z: Array, size: float, rng: Generator) -> Array:
     return z + size * np.resize([1, -1], len(z))[:, None, None]
 
 
+def along_one_direction(z: Array, size: float, rng: Generator) -> Array:
+    """The sd is `size` along a random direction, which no single weight shows."""
+    direction = rng.standard_normal(z.shape[2])
+    direction /= np.linalg.norm(direction)
+    return z + (size - 1) * (z @ direction)[..., None] * direction
+
+
+def frozen_along_one_direction(z: Array, size: float, rng: Generator) -> Array:
+    """Along a random direction, this share of the variance lies between the chains."""
+    direction = rng.standard_normal(z.shape[2])
+    direction /= np.linalg.norm(direction)
+    along = z @ direction
+    moved = np.sqrt(1 - size) * along + np.sqrt(size) * rng.standard_normal((len(z), 1))
+    return z + (moved - along)[..., None] * direction
+
+
+# For 9, 50 and 200 weights: the spoiler, its size, and the chains and draws.
+AMONG_MANY_WEIGHTS = {
+    "no variance along one direction": (along_one_direction, 0.0, (4, 1000)),
+    "sd x 0.7 along one direction": (along_one_direction, 0.7, (4, 1000)),
+    "sd x 1.35 along one direction": (along_one_direction, 1.35, (4, 1000)),
+    "32 chains that never move along one direction": (frozen_along_one_direction, 1.0, (32, 125)),
+}
 ALL, LATE, MIDDLE = slice(None), slice(-2000, None), slice(3000, 6000)
 ZOO = {
     "one mean shifted": Fault(_part((ALL, ALL, 2), np.add), (0.06, 1, 1e4), "mean is"),
@@ -106,7 +129,7 @@ ZOO = {
     "one chain shifted": Fault(_part((2,), np.add), (0.15, 0.25, 100), "chain 2"),
     "one chain too wide": Fault(_part((1,), np.multiply), (1.07, 1.2, 100), "chain 1"),
     "one chain too narrow": Fault(_part((3,), np.divide), (1.07, 1.2, 100), "chain 3"),
-    "chains pulled apart": Fault(_opposed_chains, (0.1, 0.3, 100), "differs from the others"),
+    "chains pulled apart": Fault(_opposed_chains, (0.1, 0.3, 100), "differs from the rest"),
     "clipped tails": Fault(_part((ALL,), lambda z, at: z.clip(-at, at)), (2.4, 2, 1), "clipped"),
     "heavy tails": Fault(_reshaped(stats.t), (20, 5, 2.5), "too heavy"),
     "light tails, then uniform": Fault(_reshaped(lambda a: stats.beta(a, a)), (8, 2, 1), "shape"),

@@ -35,6 +35,7 @@ from compare.inputs.traces import Names, Noise, Trace, to_trace
 from compare.quantities.claim import judge_claim
 from compare.quantities.draws import CheckedDraws, examine
 from compare.quantities.problem import Claim, Problem
+from compare.quantities.sampler_faults import largest_differences
 from mcmc.draws import CHAINS, DRAWS, Draws
 
 if TYPE_CHECKING:
@@ -397,11 +398,18 @@ def conclude(
         if formula.claimed and formula.outcome == "right":
             notes.insert(0, f"Right in the claim: {formula.named('right')}.")
         notes = [*checked.notes, *notes, checked.trace.reading]
+        if checked.trace.divergences and not checked.trace.problems and formula.outcome != "wrong":
+            notes.insert(0, largest_differences(checked.trace.values, checked.exact))
 
     suspects = list(dict.fromkeys(suspects))
     where = " in the sampler" if blame == "sampler" else ""
+    headline, *rest = _headline(formula, checked, verdict, blame, left_out)
+    if checked and (count := checked.trace.divergences):
+        harmless = ", and did no harm that the checks can see" if verdict == "agree" else ""
+        headline += f" {count:,} transition{'s' * (count > 1)} diverged{harmless}."
     explanation = [
-        *_headline(formula, checked, verdict, blame, left_out),
+        headline,
+        *rest,
         *(f"Likely mistake{where}: {suspect}" for suspect in suspects),
         *filter(None, notes),
     ]

@@ -25,8 +25,8 @@ RELATIONS = {
     "noise_sd": "beta is 1 / noise_sd^2",
 }
 TRANSPOSE_MATCHES = (
-    "Phi is square, and the answers are right for its transpose. If it has a column for each "
-    "point, give Phi.T; if not, the code uses it the wrong way round."
+    "Phi or Phi_new is square, and the answers are right for its transpose. If it has a column for "
+    "each point, give its .T; if not, the code uses it the wrong way round."
 )
 
 

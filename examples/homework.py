@@ -52,5 +52,5 @@ def maximise_evidence(
 
 
 def draws(m_N: np.ndarray, S_N: np.ndarray, n: int, rng: np.random.Generator) -> np.ndarray:
-    """Return n draws of w, shape (n, M), using no other source than rng.standard_normal."""
+    """Return n draws of w, shape (n, M), with rng as the only source of randomness."""
     raise NotImplementedError

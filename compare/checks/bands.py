@@ -63,7 +63,7 @@ def score_bands(drawn: BandDraws, batches: Batches) -> BandScores:
     def edges(scores: Scores) -> Array:  # too much below the low edge: the sampled edge is lower
         return np.where(bands.uncertain, scores.z * np.array([[-1.0], [1.0]]), 0)
 
-    mean = np.where(bands.uncertain, batches.means(deviation).z, 0)
+    mean = np.where(bands.uncertain, batches.means(deviation, 0, 1).z, 0)
     curve_edges = edges(batches.shares(curve_tails, TAIL))
     if beta is None:
         return BandScores(mean, curve_edges, np.empty((0, len(mean))))
@@ -74,7 +74,11 @@ def score_bands(drawn: BandDraws, batches: Batches) -> BandScores:
         f = w[rows] @ bands.Phi.T
         return np.array([ndtr(gap * root_beta[rows]).mean(axis=0) for gap in (low - f, f - high)])
 
-    return BandScores(mean, curve_edges, edges(batches.positive(observation_tails, TAIL)))
+    some = np.array(
+        [observation_tails(slice(i, i + 1)) for i in range(0, len(w), len(w) // 64 + 1)]
+    )
+    variance = np.minimum(some.var(axis=0), TAIL)
+    return BandScores(mean, curve_edges, edges(batches.positive(observation_tails, TAIL, variance)))
 
 
 def sampled_bands(

@@ -56,34 +56,50 @@ def short_batch_factor(batches: int, ess: float) -> float:
 
 
 class Batches:
-    """Consecutive stretches of chains that are stacked one after another."""
+    """Consecutive stretches of chains that are stacked one after another.
 
-    def __init__(self, chains: int, draws: int, ess: float) -> None:
+    `reference_error` is the standard error of the expected values, in sds of a single draw.
+    """
+
+    def __init__(self, chains: int, draws: int, ess: float, reference_error: float = 0.0) -> None:
         per_chain = min(int(np.ceil(BATCHES / chains)), draws)
         starts = np.arange(per_chain) * draws // per_chain + draws * np.arange(chains)[:, None]
         self.slices = [slice(a, b) for a, b in pairwise([*starts.ravel(), chains * draws])]
         self.dof = max(len(self.slices) - 1, 1)
-        self.ess = max(ess, 1)
+        self.ess, self.reference_error = max(ess, 1), reference_error
+
+    def of(self, series: Array) -> Array:
+        """The mean of each batch of one stacked series."""
+        starts = [rows.start for rows in self.slices]
+        return np.add.reduceat(series, starts) / np.diff(starts, append=len(series))
 
     def family(self, *parts: Array) -> Family:
         return Family.of(self.dof, *parts)
 
-    def means(self, average: Average, expected: Array | float = 0.0) -> Scores:
+    def means(
+        self, average: Average, expected: Array | float = 0.0, variance: Array | float = 0.0
+    ) -> Scores:
+        """Score some averages. `variance` is each statistic's own, in a single right draw.
+
+        No error is taken to be below that of independent draws. Draws that are better than
+        independent, such as quasi-random ones, have errors that batch means cannot measure.
+        """
         total = squares = np.zeros(1)
         for rows in self.slices:
             difference = average(rows) - expected
             weighted = (rows.stop - rows.start) * difference
             total, squares = total + weighted, squares + weighted * difference
         n = self.slices[-1].stop
-        variance = np.maximum(squares / n - (total / n) ** 2, 0) / self.dof
-        return Scores(total / n, np.sqrt(variance * short_batch_factor(self.dof, self.ess)))
+        scatter = np.maximum(squares / n - (total / n) ** 2, 0) / self.dof
+        squared_error = np.maximum(scatter * short_batch_factor(self.dof, self.ess), variance / n)
+        return Scores(total / n, np.sqrt(squared_error * (1 + n * self.reference_error**2)))
 
     # Positive statistics are skewed: a run that by chance saw few large values has both a low
     # average and a low error estimate. So these two widen the error to what is expected.
 
-    def positive(self, average: Average, expected: float) -> Scores:
+    def positive(self, average: Average, expected: float, variance: Array | float = 0.0) -> Scores:
         """Statistics, such as squares, whose sd is proportional to their mean."""
-        scores = self.means(average, expected)  # centred, or a tiny spread would round to zero
+        scores = self.means(average, expected, variance)
         # Chance never loses three quarters; and without a floor, a gross fault would hide here.
         seen = np.clip(1 + scores.difference / expected, 0.25, 1)
         return Scores(scores.difference, scores.error / seen)
@@ -92,7 +108,7 @@ class Batches:
         """The shares of the draws that fall in some rarely visited regions."""
         scores = self.means(average)
         seen = np.clip(scores.difference / expected, 1e-300, 1)
-        binomial = np.sqrt(expected * (1 - expected) / self.ess)
+        binomial = np.sqrt(expected * (1 - expected) * (1 / self.ess + self.reference_error**2))
         return Scores(
             scores.difference - expected, np.maximum(scores.error / np.sqrt(seen), binomial)
         )

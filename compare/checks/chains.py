@@ -5,9 +5,10 @@ and `score_start` test each chain against the others, and the start against the 
 is scored with a standard error from elsewhere, which its own fault cannot inflate.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.fft import irfft, next_fast_len, rfft
 from scipy.special import chdtri
 
 from analytic.validation import Array, Indices
@@ -18,7 +19,7 @@ from compare.findings import Finding, right_if
 @dataclass(frozen=True)
 class Advice:
     ours: bool  # whether the sampler ran here
-    remedy: str  # for poor mixing and divergences; it follows "or"
+    remedy: str  # for poor mixing; it follows "or"
 
     @property
     def option(self) -> str:
@@ -37,7 +38,10 @@ MAX_RHAT = 1.01
 # R-hat^2 is about 1 + 2 chains / ess, so 1.01 asks 100 effective draws of every chain. Ensembles
 # have many walkers with fewer each, and are held to Gelman and Rubin's older limit.
 ENSEMBLE, MAX_ENSEMBLE_RHAT = 32, 1.1
+MAX_DIRECTION_RHAT = 1.25  # along the slowest direction, on half of each chain
 CONTRADICTION = 1e-6  # the chance that batch means contradict a true effective size
+MOST_COMPARED = 20  # variables, in looking for interleaved chains
+FEWEST_WALKERS = 6  # at shorter lags, one chain of HMC can have such a peak
 MIN_DRAWS = 20  # in each chain, to estimate either
 
 
@@ -47,18 +51,22 @@ class Health:
 
     ess: Array  # the smaller of the variable's own and its centred square's
     rhat: Array  # likewise the larger; nan where there is none
-    problems: tuple[str, ...]  # each says what to do next
+    remedies: dict[str, str]  # each fault of the chains, and what to do about it
     detail: str
-    summary: str  # the first problem, without its remedy
 
     @property
     def min_ess(self) -> float:
         return float(self.ess.min())
 
     @property
+    def problems(self) -> tuple[str, ...]:
+        """Each fault, followed by its remedy."""
+        return tuple(f"{fault} {remedy}" for fault, remedy in self.remedies.items())
+
+    @property
     def finding(self) -> Finding:
         return Finding(
-            "chain health", right_if(not self.problems), self.detail, self.min_ess, MIN_ESS
+            "chain health", right_if(not self.remedies), self.detail, self.min_ess, MIN_ESS
         )
 
 
@@ -68,19 +76,22 @@ def chain_health(
     """Diagnose draws of shape (chain, draw, variables). Draws that are no chain get no R-hat."""
     chains, draws, variables = values.shape
     # ArviZ gives constant draws a full effective size, and copies of a chain a perfect R-hat.
-    broken = None
+    broken = {}
     if draws < MIN_DRAWS:
-        broken = f"{draws} draws in a row are too few to judge. Draw thousands{advice.option}."
-    elif (np.ptp(values, axis=1) == 0).any():
-        broken = "A chain is stuck: its draws are constant. Check the sampler's start and step."
-    elif _has_copies(values):
-        broken = (
-            "The chains are copies of one another. Give each chain a seed of its own, and check "
-            "that the axes run (chain, draw, weight)."
+        broken[f"{draws} draws in a row are too few to judge."] = f"Draw thousands{advice.option}."
+    elif walkers := _interleaved_chains(values):
+        fault = "The axes are swapped" if walkers == draws else "Several chains are interleaved"
+        broken[f"{fault}: each draw follows the one {walkers:,} places before it."] = (
+            "The axes must run (chain, draw, weight). For emcee, give the sampler itself, or "
+            "get_chain().swapaxes(0, 1), not flattened."
         )
+    elif (np.ptp(values, axis=1) == 0).any():
+        broken["A chain is stuck: its draws are constant."] = "Check the sampler's start and step."
+    elif _has_copies(values):
+        broken["The chains are copies of one another."] = "Give each a seed of its own."
     if broken:
         unknown = np.full(variables, np.nan)
-        return Health(np.zeros(variables), unknown, (broken,), "too broken to diagnose", broken)
+        return Health(np.zeros(variables), unknown, broken, "too broken to diagnose")
 
     diagnose = _diagnose_chain if is_chain else _diagnose_independent
     ess, rhat = np.array([diagnose(values[..., j]) for j in range(variables)]).T
@@ -105,18 +116,24 @@ def judge_health(
         problem = f"There are only {ess.min():,.0f} effective draws, and a verdict takes {MIN_ESS}."
         times = np.ceil(2 * MIN_ESS / max(ess.min(), 1))
         remedies[problem] = f"Draw at least {times:.0f} times as many{advice.option}."
-    if divergences:
-        problem = (
-            f"{divergences:,} transitions diverged, so part of the posterior may be unexplored."
-        )
-        remedies[problem] = f"To mend that, {advice.remedy}."
 
     detail = f"at least {ess.min():,.0f} effective draws"
     detail += f"; R-hat at most {rhat.max():.3f}" if is_chain else "; not a chain, so no R-hat"
     if divergences:
         detail += f"; {divergences:,} divergences"
-    problems = tuple(f"{problem} {remedy}" for problem, remedy in remedies.items())
-    return Health(ess, rhat, problems, detail, next(iter(remedies), ""))
+    return Health(ess, rhat, remedies, detail)
+
+
+def with_slowest_direction(health: Health, slowest: Array, advice: Advice) -> Health:
+    """Chains can mix well in every weight, and yet never move along some combination of them."""
+    if health.remedies:
+        return health
+    rhat = _diagnose_chain(slowest)[1]
+    if rhat <= MAX_DIRECTION_RHAT:
+        return health
+    shown = f"{rhat:.2f}" if rhat < 100 else "over 100"
+    fault = f"The chains have not mixed along one combination of the weights: R-hat is {shown}."
+    return replace(health, remedies={fault: f"Run them for longer, or {advice.remedy}."})
 
 
 def _diagnose_chain(values: Array) -> tuple[float, float]:
@@ -124,7 +141,7 @@ def _diagnose_chain(values: Array) -> tuple[float, float]:
 
     both = _with_square(values)
     with np.errstate(all="ignore"):
-        ess = min(float(az.ess(series, method="mean")) for series in both)
+        ess = min(_within_batch_means(one, float(az.ess(one, method="mean"))) for one in both)
         if len(values) == 1:  # ArviZ wants two chains
             both = [series[0, : values.size // 2 * 2].reshape(2, -1) for series in both]
         return ess, max(float(az.rhat(series, method="split")) for series in both)
@@ -141,13 +158,31 @@ def _with_square(values: Array) -> list[Array]:
 
 
 def _within_batch_means(series: Array, ess: float) -> float:
-    """`ess`, or the smaller one that the batch means give if they scatter too much for it."""
-    flat, batches = series.ravel(), Batches(len(series), series.shape[1], np.inf)
-    squared_error = batches.means(lambda rows: flat[rows].mean(keepdims=True)).error.item() ** 2
-    by_chance = chdtri(batches.dof, CONTRADICTION) / batches.dof
-    if squared_error <= by_chance * flat.var() / ess:
+    """`ess`, or the smaller one that the batch means give if they scatter too much for it.
+
+    Autocorrelations can miss slow mixing, as when an ensemble's walkers are interleaved.
+    """
+    means = Batches(len(series), series.shape[1], np.inf).of(series.ravel())
+    squared_error, dof = means.var(ddof=1) / len(means), len(means) - 1
+    if not squared_error > chdtri(dof, CONTRADICTION) / dof * series.var() / ess:
         return ess
-    return float(flat.var() / squared_error)
+    return float(series.var() / squared_error)
+
+
+def _interleaved_chains(values: Array) -> int:
+    """The number of chains, if the stored draws go through several in turn; otherwise 0.
+
+    Every variable's autocorrelation then peaks at that lag, and dies away at its multiples.
+    """
+    z = values[..., :MOST_COMPARED].reshape(values[..., 0].size, -1)[:200_000]
+    n, z = len(z), z - z.mean(axis=0)
+    if n < 8 * FEWEST_WALKERS:
+        return 0
+    products = irfft(np.abs(rfft(z, next_fast_len(2 * n), axis=0)) ** 2, axis=0)[: n // 2 + 1]
+    r = products / np.arange(n, n - len(products), -1)[:, None] / np.maximum(z.var(axis=0), 1e-300)
+    lag = FEWEST_WALKERS + int(r[FEWEST_WALKERS : n // 4].min(axis=1).argmax())
+    others = np.abs(r[[*range(1, FEWEST_WALKERS), lag - 1, n // 2 // lag * lag]].mean(axis=1))
+    return lag if r[lag].min() - others.max() > 6 / np.sqrt(n) else 0
 
 
 def _has_copies(values: Array) -> bool:
@@ -188,7 +223,7 @@ def score_chains(v: Array, ess: float) -> Family:
     means = _batch_means(v, count)
     own = means.var(axis=1, ddof=1) / count * short_batch_factor(chains * count, ess)
     # Chains may mix at different rates, so each keeps its own error if that is above the usual.
-    variance = np.maximum(own, own.mean(axis=0)) + 1e-24
+    variance = np.maximum(own, np.maximum(own.mean(axis=0), UNIFORM_VARIANCE / draws))
     level = means.mean(axis=1)
     others = (level.sum(axis=0) - level) / (chains - 1)
     others_variance = (variance.sum(axis=0) - variance) / (chains - 1) ** 2

@@ -32,24 +32,28 @@ class Normals:
 def score_means(normals: Normals, batches: Batches) -> Scores:
     """Row 0 scores each column's own mean, and row 1 the whitened ones."""
     both = normals.own, normals.white
-    return batches.means(lambda rows: np.array([z[rows].mean(axis=0) for z in both]))
+    return batches.means(lambda rows: np.array([z[rows].mean(axis=0) for z in both]), 0, 1)
 
 
 def score_squares(normals: Normals, batches: Batches) -> Scores:
     """Rows as for `score_means`."""
     both = normals.own, normals.white
-    return batches.positive(lambda rows: np.array([(z[rows] ** 2).mean(axis=0) for z in both]), 1)
+    return batches.positive(
+        lambda rows: np.array([(z[rows] ** 2).mean(axis=0) for z in both]), 1, 2
+    )
 
 
 def score_products(z: Array, batches: Batches) -> Scores:
     """The mean product of each pair of columns, as a matrix."""
-    return batches.means(lambda rows: z[rows].T @ z[rows] / len(z[rows]))
+    return batches.means(lambda rows: z[rows].T @ z[rows] / len(z[rows]), 0, 1)
 
 
 def score_spread(normals: Normals, batches: Batches) -> Scores:
     """The trace of the weights' whitened covariance, over M."""
     radius = normals.squared_radius
-    return batches.positive(lambda rows: radius[rows].mean(keepdims=True) / normals.M, 1)
+    return batches.positive(
+        lambda rows: radius[rows].mean(keepdims=True) / normals.M, 1, 2 / normals.M
+    )
 
 
 def score_covariance(values: Array, cov: Array, ess: float) -> Array:

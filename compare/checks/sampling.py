@@ -11,7 +11,7 @@ from scipy.special import ndtri
 
 from analytic.distributions import Distribution
 from analytic.validation import Array
-from compare.checks import moments, shape
+from compare.checks import directions, moments, shape
 from compare.checks.bands import BandDraws, BandScores, score_bands
 from compare.checks.batches import Batches, Family, Scores
 from compare.checks.chains import score_chains, score_start
@@ -31,21 +31,28 @@ class Resolution:
     mean: float  # of any one weight, in posterior sds
     variance: float  # of any one weight, as a fraction
     scale: float  # of S_N as a whole, as a fraction
+    direction: float  # of the variance along any one direction, as a fraction
 
     def __str__(self) -> str:
         return (
             f"Sampling alone could have missed a mean off by up to {self.mean:.2g} posterior sd, "
-            f"one weight's variance off by {self.variance:.1%}, or the whole covariance off by "
+            f"one weight's variance off by {self.variance:.1%}, the variance along some other "
+            f"direction off by {self.direction:.0%}, or one factor on the whole covariance of "
             f"{self.scale:.1%}. Larger errors are caught at least 19 times in 20."
         )
 
 
 def find_resolution(
-    draws: Array, exact: Distribution, errors: Array, limits: list[float]
+    draws: Array, exact: Distribution, errors: Array, limits: list[float], along: Scores
 ) -> Resolution:
-    """`errors` and `limits` are those of a mean, a variance and the overall spread, in turn."""
+    """`errors` are those of a mean, a variance and the overall spread, in turn.
+
+    `limits` are those of the same checks, and then of the worst direction, scored in `along`.
+    """
     M = exact.size
-    detectable = (np.array(limits) + ndtri(POWER)) * errors / _response(draws, exact)
+    z = (np.array(limits) + ndtri(POWER)) / _response(draws, exact)
+    detectable = z[:3] * errors
+    direction = _as_factor(directions.detectable_change(along, z[3], M))
     mean, variance, scale = detectable[0], _as_factor(detectable[1]), _as_factor(detectable[2])
     exact_variance = np.diag(exact.cov)
     if np.isfinite(exact_variance).all():
@@ -53,7 +60,7 @@ def find_resolution(
         ratio = draws[:, :M].var(axis=0, ddof=min(1, len(draws) - 1)) / exact_variance
         mean = max(mean, np.abs(shift).max())
         variance = max(variance, np.abs(ratio - 1).max())
-    return Resolution(float(mean), float(variance), float(scale))
+    return Resolution(float(mean), float(variance), float(scale), direction)
 
 
 def _response(draws: Array, exact: Distribution) -> float:
@@ -70,9 +77,9 @@ def _as_factor(shift: float) -> float:
     return 1 / max(1 - shift, 0.01) - 1
 
 
-MOMENTS = ("means", "covariance", "overall spread")
+MOMENTS = ("means", "covariance", "overall spread", "worst direction")
 NOISE_CHECK = "noise precision"
-SHARE = NOMINAL_FALSE_ALARMS / 10  # for each check, of which there are at most ten
+SHARE = NOMINAL_FALSE_ALARMS / 11  # for each check, of which there are at most eleven
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +92,7 @@ class SamplingChecks:
     weight_z: Array  # each weight's sampled minus exact mean, as a z-score
     sd_ratio: Array  # each weight's sampled over exact sd
     whitened_cov: Array  # of the weights: the identity, if the answer is right
+    slowest: Array  # (chain, draw): see `directions.slowest_direction`
     bands: BandScores  # empty, if there are no bands
     uniforms: Array  # (chain, draw, columns): see `shape.uniforms`
     polynomials: Scores
@@ -116,7 +124,7 @@ def check_draws(
     """
     chains, length, columns = values.shape
     M, draws = exact.size, values.reshape(-1, columns)
-    batches = Batches(chains, length, ess)
+    batches = Batches(chains, length, ess, exact.standard_error)
 
     normals = Normals.of(draws, exact)
     means = moments.score_means(normals, batches)
@@ -131,8 +139,11 @@ def check_draws(
     findings.append(z_test("covariance", batches.family(squares.z[:, :M], products.z[pairs])))
     # One test with a share to itself: a wrong factor on S_N is the commonest small error.
     findings.append(z_test("overall spread", batches.family(spread.z)))
+    white = normals.white[:, :M].reshape(chains, length, M)
+    along = directions.score_directions(white, batches)
+    findings.append(z_test("worst direction", batches.family(along.z)))
     errors = np.array([means.error[0, :M].max(), squares.error[0, :M].max(), spread.error.max()])
-    resolution = find_resolution(draws, exact, errors, [f.limit or 0.0 for f in findings])
+    resolution = find_resolution(draws, exact, errors, [f.limit or 0.0 for f in findings], along)
     sd_ratio = normals.own[:, :M].std(axis=0)
 
     if columns > M:
@@ -178,6 +189,7 @@ def check_draws(
         weight_z=means.z[0, :M],
         sd_ratio=sd_ratio,
         whitened_cov=products.difference[:M, :M],
+        slowest=directions.slowest_direction(white),
         bands=band_scores,
         uniforms=v,
         polynomials=polynomials,
@@ -201,4 +213,6 @@ def _dependence(normals: Normals, batches: Batches) -> Array:
     M = normals.M
     far_out = np.tanh((normals.squared_radius - M) / np.sqrt(2 * M))
     others = normals.white[:, M:]
-    return batches.means(lambda rows: far_out[rows] @ others[rows] / len(others[rows])).z
+    return batches.means(
+        lambda rows: far_out[rows] @ others[rows] / len(others[rows]), 0, far_out.var()
+    ).z

@@ -39,7 +39,8 @@ def score_polynomials(v: Array, batches: Batches) -> Scores:
         m1, m2, m3, m4 = (p.mean(axis=0) for p in (v[rows], square, square * v[rows], square**2))
         return np.array([m1, (3 * m2 - 1) / 2, (5 * m3 - 3 * m1) / 2, (35 * m4 - 30 * m2 + 3) / 8])
 
-    return batches.means(average)
+    degrees = np.arange(1, 5)[:, None]
+    return batches.means(average, 0, 1 / (2 * degrees + 1))
 
 
 def score_tails(normals: Normals, batches: Batches) -> Scores:

@@ -40,7 +40,7 @@ KEYWORDS = (
     *ANSWERS,
     "fitted",
 )
-FLAT = 1e-10  # a prior precision of 0 is taken as this share of the data's
+FLAT = 1e-24  # a prior precision of 0 is taken as this share of the data's
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +52,7 @@ class Stated:
         claim: the answers, in the shapes that the judges take.
         prior: the keyword that gave the prior.
         noise: the keyword that gave the noise; None if it is unknown.
-        may_be_transposed: whether Phi is square, and nothing shows which way it lies.
+        may_be_transposed: whether Phi or Phi_new is square, and nothing shows which way it lies.
     """
 
     problem: Problem
@@ -65,7 +65,7 @@ class Stated:
 def read_keywords(keywords: Mapping[str, Any], transposed: bool = False) -> Stated:
     """Raises InputError, naming the keyword, for one that is unknown, missing or misshapen.
 
-    `transposed` reads a square Phi as having a column for each point.
+    `transposed` reads a square Phi or Phi_new the other way round.
     """
     for key in keywords:
         if key not in KEYWORDS:
@@ -115,6 +115,8 @@ def read_keywords(keywords: Mapping[str, Any], transposed: bool = False) -> Stat
     claim = {key: _answer(key, given[key], M, len(Phi_new)) for key in ANSWERS if key in given}
     if "mean" in claim:
         claim["mean"] = claim["mean"] - level
+    if given.get("fitted", False) not in (True, False):
+        raise InputError(f"fitted must be True or False, not {given['fitted']!r}")
     if given.get("fitted"):
         if not (problem.noise_is_known and problem.is_isotropic):
             raise InputError("fitted=True takes one number for the prior, and one for the noise")
@@ -163,7 +165,7 @@ def _design(given: Mapping[str, Any], N: int, transposed: bool) -> tuple[Array, 
     if Phi.ndim != 2 or N not in Phi.shape or N == 0:
         raise InputError(f"Phi has the shape {Phi.shape}, but t has {N} values")
     is_square, M = Phi.shape == (N, N) and N > 1, Phi.size // N
-    transposed = transposed or len(Phi) != N
+    other_way, transposed = transposed, transposed if is_square else len(Phi) != N
 
     if "Phi_new" not in given:
         if predicted := [key for key in PREDICTIONS if key in given]:
@@ -177,10 +179,11 @@ def _design(given: Mapping[str, Any], N: int, transposed: bool) -> tuple[Array, 
         return Phi.T if transposed else Phi, new.reshape(-1, M), is_square
     if new.ndim != 2 or M not in new.shape or not new.size:
         raise InputError(f"Phi_new has the shape {new.shape}, but Phi has {M} basis functions")
-    new_transposed = transposed if new.shape == (M, M) else new.shape[1] != M
+    is_assumed = new.shape == (M, M)
+    new_transposed = (len(Phi) != N) != other_way if is_assumed else new.shape[1] != M
     if is_square:  # it lies as Phi_new does
-        transposed, is_square = new_transposed, new.shape == (M, M)
-    return Phi.T if transposed else Phi, new.T if new_transposed else new, is_square
+        transposed = new_transposed
+    return Phi.T if transposed else Phi, new.T if new_transposed else new, is_assumed
 
 
 def _prior_covariance(key: str, given: Mapping[str, Any], data_precision: Array) -> Array:

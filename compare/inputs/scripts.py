@@ -9,6 +9,7 @@ import importlib.util
 import os
 import shlex
 import warnings
+import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -51,6 +52,8 @@ def read_script(path: Path) -> Script:
     ):
         if not path.is_file() or path.stat().st_size > MAX_BYTES:
             raise InputError(f"expected a file of at most {MAX_BYTES // 10**6} MB")
+        if zipfile.is_zipfile(path):
+            raise InputError("it is an archive: unpack it")
         if is_notebook:
             cells = _notebook_cells(path.read_text(encoding="utf-8-sig"))
         else:

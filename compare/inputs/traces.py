@@ -32,6 +32,7 @@ NOISE_NAMES = {
 }
 KINDS = {name: kind for kind, names in NOISE_NAMES.items() for name in names}
 INTERCEPTS = ("alpha", "\u03b1", "a", "intercept", "b0", "beta0", "beta_0")
+MIRRORED = 1e-4  # in sds; single precision keeps to that
 ASK = "Say which with --noise NAME=KIND, where KIND is sd, variance or precision"
 
 
@@ -151,7 +152,8 @@ def _weights(variables: Variables, names: list[str], size: int | None) -> Array:
         shape = variables.whole_shape(name)
         if len(shape) == 2 and len(variables.shapes) == 1 and size != 1 and name == UNNAMED:
             raise InputError(
-                f"{expected}, but it has shape {shape}; one chain needs a first axis of length 1"
+                f"{expected}, but it has shape {shape}. Keep chains or walkers apart, on the "
+                "first axis; one chain alone needs a first axis of length 1"
             )
         if 0 in shape or (shape[0] > 64 and shape[0] > 20 * shape[1]):
             raise InputError(f"{expected}, but {name!r} has shape {shape}. Are the axes swapped?")
@@ -213,12 +215,30 @@ def to_trace(source: Any, size: int, var: Names, noise: Noise, noisy: bool) -> T
     if isinstance(source, Draws):
         source = _our_trace(source)
     if not isinstance(source, Trace):
-        return as_trace(source, size, var, noise, noisy)
+        return one_of_each_pair(as_trace(source, size, var, noise, noisy))
     if source.w.shape[2] != size:
         return as_trace(source.w, size)  # which refuses it
     if source.hyperparameters.size and not noisy:
         return replace(source, hyperparameters=np.empty(0), unread=(*source.unread, "beta"))
     return source
+
+
+def one_of_each_pair(trace: Trace) -> Trace:
+    """If every draw has its mirror image, half of them: a mirror image tells nothing new."""
+    chains, length, M = trace.w.shape
+    n = chains * length
+    place = trace.w.reshape(n, M) @ np.cos(np.arange(M))
+    place -= place.mean()
+    order = np.argsort(place)
+    pairs = np.column_stack([order[: n // 2], order[::-1][: n // 2]])
+    is_mirrored = np.abs(place[pairs].sum(axis=1)).max(initial=0) < MIRRORED * place.std()
+    if not is_mirrored or len(np.unique(place)) < 0.9 * n:  # few values balance by accident
+        return trace
+    pairs = pairs[np.argsort(pairs.min(axis=1))]
+    kept = pairs[np.arange(len(pairs)), np.random.default_rng(0).integers(2, size=len(pairs))]
+    w, hyperparameters = np.split(trace.values.reshape(n, -1)[None, kept], [M], axis=2)
+    reading = f"{trace.reading} The draws come in antithetic pairs, so one of each is checked."
+    return replace(trace, w=w, hyperparameters=hyperparameters, reading=reading.strip())
 
 
 def _our_trace(draws: Draws) -> Trace:

@@ -54,13 +54,15 @@ class Variables:
 
 
 def as_variables(source: Any) -> Variables:
-    """From paths, the result of `pm.sample`, a dict of arrays, or one array (chain, draw, M)."""
+    """From paths, the result of `pm.sample`, emcee, a dict, or an array (chain, draw, M)."""
     if isinstance(source, Variables):
         return source
     if isinstance(source, str | Path):
         return read_variables([source])
     if isinstance(source, list | tuple) and source and isinstance(source[0], str | Path):
         return read_variables(source)
+    if hasattr(source, "get_chain"):  # emcee's sampler or backend, whose steps come first
+        source = source.get_chain().swapaxes(0, 1)
     if not isinstance(source, Mapping):
         return _from_arrays({UNNAMED: source}, 0)
     if "posterior" not in source:  # ArviZ's objects are mappings of groups, in both generations

@@ -24,6 +24,7 @@ from compare.marking.marks import (
 from compare.marking.names import PARTS
 from compare.marking.problems import MILDER, Exercise
 from compare.marking.results import SPREAD, family_of
+from compare.marking.template import TEMPLATE
 from compare.quantities import basis, posterior
 from compare.quantities.search import NONE_FITS, table
 
@@ -98,7 +99,8 @@ def grade(work: Work, parts: Sequence[str], seed: int) -> Comparison:
         if outcomes[part] == "absent" and parts:
             outcomes[part] = "failed"
             if not work.error and not any(one.attempt.part == part for one in marked):
-                lines.append(f"The {part} was set, but is missing.")
+                name = TEMPLATE[part].name
+                lines.append(f"The {part} was set, but is missing: there is no `{name}`.")
     if work.error:
         outcomes |= dict.fromkeys(parts or ["posterior"], "failed")
         lines.append(f"Nothing could be run: {work.error}.")

@@ -379,8 +379,9 @@ def _judge_predictions(
             key = "variance"
         elif spread.ndim == 2 and key == "curve_variance":
             spread = np.diag(spread)
-        elif spread.ndim == 2 and (role, key) == (SPREAD, "variance"):
-            key = "cov"
+        elif spread.ndim == 2 and key == "variance" and not attempt.is_template:
+            if role == SPREAD or predictive.judge(problem, {"cov": spread}).outcome == "right":
+                key = "cov"
         untold = not is_told_noise and not key.startswith("curve")
         claimed[
             {"variance": "curve_variance", "sd": "curve_sd"}.get(key, key) if untold else key
@@ -407,7 +408,7 @@ def likely_mistakes(attempt: Attempt, marks: Sequence[Mark]) -> list[Suspect]:
         for one in mark.finding.suspects
     )
     most = max(votes.values(), default=0)
-    if 2 * most >= len(wrong) and (most > 1 or len(wrong) <= 2):
+    if 2 * most >= len(wrong) and (most > 1 or len(wrong) == 1):
         elected = [name for (name, _), count in votes.items() if count == most]
         suspects = {one.name: one for mark in wrong[::-1] for one in mark.finding.suspects}
         return [suspects[name] for name in dict.fromkeys(elected)]

@@ -125,6 +125,7 @@ def _problems(name: str, rng: np.random.Generator) -> list[tuple[str, Array, flo
             ("precise", normal(40, 6) * np.geomspace(0.3, 0.01, 6), 0.6, 50.0),
             ("noisy", normal(60, 8) * np.geomspace(8, 0.3, 8), 0.3, 0.2),
             ("tall", normal(200, 5) * np.geomspace(1, 0.02, 5), 2.0, 25.0),
+            ("many weights", normal(30, 22) * np.geomspace(1, 0.001, 22), 1.5, 30.0),
         ]
     if name == "draws":
         mixing = np.array([[1.0, 0.9, -0.5], [0.0, 0.4, 0.6], [0.0, 0.0, 0.3]])

@@ -90,8 +90,9 @@ def follows_template(function: Any, part: str, by_name: bool) -> bool:
         signature.bind(*names)
     except (TypeError, ValueError):
         return False
-    has_names = list(signature.parameters)[: len(names)] == names
-    return not inspect.isclass(function) and (has_names or not by_name)
+    own = list(signature.parameters)[: len(names)]
+    is_reordered = own != names and sorted(own) == sorted(names)  # its names then say what is what
+    return not inspect.isclass(function) and not is_reordered and (own == names or not by_name)
 
 
 def exercises_for(part: str, seed: int) -> list[Any]:

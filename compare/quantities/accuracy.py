@@ -40,7 +40,9 @@ REMEDIES: dict[PrecisionLoss, str] = {
 
 
 def _single_precision(digits: float) -> Cause:
-    return Cause("single precision", f"right to {digits:.0f} digits, as single precision leaves it")
+    return Cause(
+        "single precision", f"right to {digits:.0f} digits, about what single precision keeps"
+    )
 
 
 def _ill_conditioning(digits: float) -> Cause:
@@ -299,7 +301,7 @@ def largest_error(
             f"sd is {near_one(ratios[worst])} times the right one",
         )
     else:
-        direction, what = directions[:, worst], "sd is undefined"
+        direction, what = directions[:, worst], "variance is not positive"
 
     weights = R.T @ direction
     weights /= weights[np.abs(weights).argmax()]

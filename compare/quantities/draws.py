@@ -14,10 +14,10 @@ from analytic import InputError
 from analytic.distributions import Distribution, Gaussian, StudentT
 from analytic.validation import Array
 from compare.checks.bands import BandDraws
-from compare.checks.chains import Health, chain_health
+from compare.checks.chains import Health, chain_health, with_slowest_direction
 from compare.checks.sampling import MOMENTS, NOISE_CHECK, SamplingChecks, check_draws
 from compare.findings import Finding, Mistake, Outcome, Suspect, right_if
-from compare.inputs.traces import Trace
+from compare.inputs.traces import Trace, one_of_each_pair
 from compare.quantities import posterior, sampler_faults
 from compare.quantities.problem import Claim, NotApplicable, Problem
 from compare.quantities.search import (
@@ -31,6 +31,7 @@ from compare.quantities.search import (
 )
 
 KEYS = ("draws",)
+BEYOND_POOR_MIXING = 2.0  # times a check's limit
 
 IN_THE_FACTOR = table(
     Mistake(
@@ -159,9 +160,11 @@ def judge(problem: Problem, claimed: Claim) -> Finding:
     if not np.isfinite(w).all():
         notes = ["The draws hold NaN or infinity."]
         return Finding("draws", "wrong", "not finite", answers={"draws": "wrong"}, notes=notes)
-    trace = Trace(w) if w.ndim == 3 else Trace(w[None], is_chain=False)
+    trace = one_of_each_pair(Trace(w) if w.ndim == 3 else Trace(w[None], is_chain=False))
     checked = examine(trace, exact, problem=problem)
-    failed = [str(check) for check in checked.findings if check.outcome == "wrong"]
+    failed = [
+        f"{check.name}: {check.detail}" for check in checked.findings if check.outcome == "wrong"
+    ]
     return Finding(
         name="draws",
         outcome=checked.outcome,
@@ -200,18 +203,45 @@ def examine(
     health = chain_health(diagnosed, trace.divergences, trace.is_chain, trace.advice)
     ess = health.min_ess
     sampling = check_draws(values, exact, ess, bands, hyperparameter_check)
+    if trace.is_chain:
+        health = with_slowest_direction(health, sampling.slowest, trace.advice)
     checked = CheckedDraws(trace, exact, health, sampling, trace.problems or health.problems)
-    if sampling.passed or trace.problems or not explain:
+    if trace.problems or not explain:
         return checked
 
     with np.errstate(all="ignore"):
+        if trace.divergences:
+            checked = _given_divergences(checked)
+        if sampling.passed:
+            return checked
         if coarse := sampler_faults.coarse_storage(values, exact, sampling):
             return replace(checked, obstacles=[coarse, *checked.obstacles])
         if not checked.obstacles:
             return _diagnosed(checked, problem)
-        if ess > 0 and trace.is_chain and (cause := sampler_faults.nonstationary(sampling, ess)):
-            return replace(checked, notes=[cause])
+        # A chain that diverges also sticks, which would pass for burn-in or drift.
+        if ess > 0 and trace.is_chain and not trace.divergences:
+            cause = sampler_faults.nonstationary(sampling, ess)
+            return replace(checked, notes=[cause] if cause else [])
     return checked
+
+
+def _given_divergences(checked: CheckedDraws) -> CheckedDraws:
+    """Divergences alone are no obstacle, but they raise the evidence that each verdict takes.
+
+    Chains stick where they diverge, so a z-score just past its limit may be only poor mixing. And
+    they may leave out a far tail that is too small for any check to miss.
+    """
+    trace, sampling = checked.trace, checked.sampling
+    if checked.obstacles or any(
+        not (one.statistic or 0) <= BEYOND_POOR_MIXING * (one.limit or 0)
+        for one in sampling.findings
+    ):
+        return checked
+    if not sampling.passed:
+        fault = "The draws differ from the closed form, by no more than poor mixing could explain."
+    elif not (fault := sampler_faults.unreached_tail(trace.values, checked.exact)):
+        return checked
+    return replace(checked, obstacles=[f"{fault} To mend that, {trace.advice.remedy}."])
 
 
 def _diagnosed(checked: CheckedDraws, problem: Problem | None) -> CheckedDraws:
@@ -281,7 +311,7 @@ def _find_suspects(checked: CheckedDraws, problem: Problem | None) -> list[Suspe
 
 def _one_factor(checked: CheckedDraws) -> list[Suspect]:
     """Whether the draws pass once they are shrunk or stretched about the exact mean."""
-    if "means" in checked.sampling.failed:
+    if "means" in checked.sampling.failed or "overall spread" not in checked.sampling.failed:
         return []
     values, exact, M = checked.trace.values, checked.exact, checked.exact.size
     some = values.reshape(-1, values.shape[2])[:: max(values[..., 0].size // 40_000, 1)]
@@ -293,7 +323,10 @@ def _one_factor(checked: CheckedDraws) -> list[Suspect]:
 
     factor = 1.0
     for _ in range(8):  # one step suffices for a Gaussian
-        factor *= np.mean(exact.whiten(narrowed(some, factor))[:, :M] ** 2)
+        excess = np.mean(exact.whiten(narrowed(some, factor))[:, :M] ** 2)
+        factor *= excess
+        if abs(excess - 1) < 1e-4:
+            break
     if not 0 < factor < np.inf:
         return []
     passes = check_draws(narrowed(values, factor), exact, checked.health.min_ess).passed

@@ -472,7 +472,8 @@ def _outcome_of_each(problem: Problem, claimed: Claim, whole: Accuracy) -> dict[
     if whole.outcome != "right" and len(claimed) > 1:
         alone = {key: _assess(problem, {key: claimed[key]}) for key in claimed}
         off = [key for key in claimed if alone[key].outcome == "wrong"]
-        off = off or [key for key in claimed if alone[key].error > UNSEEN] or list(claimed)
+        largest = max(one.error for one in alone.values())
+        off = off or [key for key in claimed if not alone[key].error < largest / 100]
         return {key: whole.outcome if key in off else alone[key].outcome for key in claimed}
     return dict.fromkeys(claimed, whole.outcome)
 

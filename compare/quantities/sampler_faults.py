@@ -4,6 +4,7 @@ These faults have no formula that reproduces them, so each is read from the chec
 """
 
 import numpy as np
+from scipy.special import ndtr
 
 from analytic.distributions import Distribution
 from analytic.qr import precision_factor
@@ -24,6 +25,8 @@ POWERS = {
 CHANCE = 4.0  # standard errors
 NEGLIGIBLE = 0.005  # posterior sds of rounding, which no check can see
 PLAIN = 0.02  # a Legendre mean this large is a wrong shape, and no side effect of wrong moments
+REACH_OF_A_DRAW = 0.2  # into a far tail, for NUTS, in independent draws
+UNLIKELY = 1e-3
 POLYNOMIALS = ("off centre", "too peaked or too flat", "skewed", "wrong in the weight of the tails")
 
 
@@ -204,6 +207,39 @@ def _wrong_hyperparameters(values: Array, exact: Distribution, ess: float) -> li
         f"Taken alone, the draws of {names} look right, but not together with the rest. Check that "
         "each draw stands beside its own weights, and that each update uses the latest values."
     ]
+
+
+def unreached_tail(values: Array, exact: Distribution) -> str:
+    """A sentence, if a hyperparameter's draws stop short of where so many should have reached."""
+    draws = values.reshape(-1, values.shape[2])
+    ends = exact.standardise(np.array([draws.min(axis=0), draws.max(axis=0)]))
+    beyond = ndtr(ends * [[1], [-1]])[:, exact.size :]
+    # n independent draws all miss a share p with the chance exp(-n p).
+    if not beyond.max(initial=0) * REACH_OF_A_DRAW * len(draws) > -np.log(UNLIKELY):
+        return ""
+    side, k = np.unravel_index(beyond.argmax(), beyond.shape)
+    where = ("below the lowest", "above the highest")[side]
+    return (
+        f"The draws leave out a tail: {beyond.max():.1%} of the posterior of "
+        f"{exact.names[exact.size + k]} lies {where} of them."
+    )
+
+
+def largest_differences(values: Array, exact: Distribution) -> str:
+    """The tail, the mean and the sd that are furthest off, whether or not chance explains it."""
+    draws, names, M = values.reshape(-1, values.shape[2]), exact.names, exact.size
+    scores, clauses = exact.standardise(draws), []
+    beyond = ndtr(np.quantile(scores, [0.01, 0.99], axis=0) * [[1], [-1]])[:, M:]
+    if beyond.size and np.isfinite(beyond).all():
+        side, k = np.unravel_index(beyond.argmax(), beyond.shape)
+        where = ("below the draws' 1%", "above the draws' 99%")[side]
+        clauses.append(f"{beyond.max():.1%} of {names[M + k]} lies {where} point")
+    with np.errstate(all="ignore"):
+        shift, ratio = (draws.mean(axis=0) - exact.mean) / exact.scale, scores.std(axis=0)
+        i, j = np.nan_to_num(np.abs(shift)).argmax(), np.nan_to_num(np.abs(np.log(ratio))).argmax()
+    clauses.append(f"the mean of {names[i]} is {abs(shift[i]):.2g} posterior sd off")
+    clauses.append(f"the spread of {names[j]} is {ratio[j]:.3g} times the right one")
+    return f"The largest differences: {'; '.join(clauses)}."
 
 
 def coarse_storage(values: Array, exact: Distribution, sampling: SamplingChecks) -> str | None:

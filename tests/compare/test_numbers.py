@@ -232,3 +232,30 @@ def test_the_authors_band_is_laid_over_the_draws():
     assert "data:image/png" in result._repr_html_()
     right = check_numbers(Phi=Phi, t=t, alpha=0.1, beta=9, m_N=m_N, sample=True, seed=SEED)
     assert (right.verdict, "data:image/png" in right._repr_html_()) == ("agree", True)
+
+
+def test_a_flat_prior_accuses_nobody():
+    model, x, t = nine_bases()
+    Phi = model.basis(x)
+    S_N = np.linalg.inv(9 * Phi.T @ Phi)
+    result = check_numbers(Phi=Phi, t=t, alpha=0, beta=9, m_N=9 * S_N @ Phi.T @ t, S_N=S_N)
+    assert result.verdict == "agree", result
+
+
+def test_a_square_phi_new_may_lie_either_way():
+    model, x, t = nine_bases()
+    Phi = model.basis(x)
+    mean = Phi[:9] @ np.linalg.solve(np.eye(9) / 90 + Phi.T @ Phi, Phi.T @ t)
+    given = {"Phi": Phi, "t": t, "alpha": 0.1, "beta": 9}
+    verdicts = [
+        check_numbers(**given, Phi_new=new, mean=claimed).verdict
+        for new, claimed in ((Phi[:9], mean), (Phi[:9].T, mean), (Phi[:9], mean + 1))
+    ]
+    assert verdicts == ["agree", "inconclusive", "disagree"]
+
+
+def test_a_wrong_mean_does_not_accuse_a_rounded_covariance():
+    t, Phi = np.sin(np.linspace(1990, 2020, 30)), np.vander(np.linspace(0, 13, 30), 10, True)
+    S_N = np.linalg.inv(0.1 * np.eye(10) + 9 * Phi.T @ Phi)
+    answers = check_numbers(Phi=Phi, t=t, alpha=0.1, beta=9, m_N=S_N @ Phi.T @ t, S_N=S_N).answers
+    assert answers["m_N"] == "wrong" != answers["S_N"]

@@ -7,8 +7,10 @@ The draws' test has a false-alarm rate of 1e-6 for each problem; the rest are de
 
 import re
 
+import numpy as np
 import pytest
 
+from analytic import as_printed
 from compare import check_solution
 from tests.conftest import SEED
 from tests.marking.answers import defined, names, text
@@ -232,3 +234,22 @@ def test_one_slip_is_reported_once():
     slipped = ESTIMATOR.replace("return self", "self.sigma_ *= 2\n                return self")
     parts = check_solution(defined(slipped, "EvidenceRegression"), SEED).parts
     assert (parts["posterior"], parts["predictive"]) == ("wrong", "right")
+
+
+def test_a_right_predictive_covariance_is_not_accused():
+    def predict(Phi, m_N, S_N, beta):
+        sigma2 = Phi @ S_N @ Phi.T + np.eye(len(Phi)) / beta
+        return Phi @ m_N, sigma2
+
+    assert check_solution(predict, SEED).verdict == "agree"
+
+
+def test_the_templates_names_in_another_order_keep_their_meaning():
+    def log_evidence(Phi, t, beta, alpha):
+        return as_printed.log_evidence(Phi, t, alpha, beta)
+
+    assert check_solution(log_evidence, SEED, parts="evidence").parts["evidence"] != "wrong"
+
+
+def test_m_for_gamma_in_beta_alone_is_wrong():
+    assert marked("hyperparameters", "(len(t) - gamma)", "(len(t) - len(m))").verdict == "disagree"
