@@ -41,11 +41,30 @@ def groups(count: int, each: int) -> pm.Model:
     return model
 
 
+def varying_slopes(count: int, N: int, centred: bool = True, slope_sd: float = 0.25) -> pm.Model:
+    """As Gelman and Hill's radon model: three hyperparameters, and 2 count + 2 weights."""
+    rng = np.random.default_rng(0)
+    group, x = np.arange(N) % count, 1.0 * (rng.random(N) < 0.2)
+    lines = rng.normal([1.5, -0.65], [0.3, slope_sd], (count, 2))[group]
+    y = lines[:, 0] + lines[:, 1] * x + rng.normal(0, 0.72, N)
+    with pm.Model() as model:
+        effects = []
+        for name in "ab":
+            mu, tau = pm.Normal(f"mu_{name}", 0, 10), pm.Exponential(f"sigma_{name}", 1)
+            if centred:
+                effects.append(pm.Normal(name, mu, tau, shape=count)[group])
+            else:
+                effects.append(mu + tau * pm.Normal(f"z_{name}", shape=count)[group])
+        pm.Normal("y", effects[0] + effects[1] * x, pm.Exponential("sigma", 1), observed=y)
+    return model
+
+
 MODELS = {
-    "30 rows, 2 weights, one scale": partial(regression, 30, 2),
+    "30 rows, 2 weights, one hyperparameter": partial(regression, 30, 2),
     "eight schools": non_centred,
-    "8 groups, two scales": partial(groups, 8, 10),
-    "100 groups, two scales": partial(groups, 100, 20),
+    "8 groups, two hyperparameters": partial(groups, 8, 10),
+    "100 groups, two hyperparameters": partial(groups, 100, 20),
+    "172 weights, three hyperparameters": partial(varying_slopes, 85, 919),
     "100,000 rows, 20 weights": partial(regression, 100_000, 20),
 }
 
@@ -85,15 +104,16 @@ def models() -> None:
 
 
 def error_rates(runs: int) -> None:
-    """Right chains: a Gaussian autoregression, carried to the exact posterior."""
+    """Right chains: a Gaussian autoregression, transformed to the exact posterior."""
     from compare import exact_posterior
     from compare.inputs.traces import Trace
-    from compare.models.bands import Predictor
+    from compare.models.predictions import bands_of
     from compare.quantities.draws import examine
 
     for name in list(MODELS)[:3]:
         exact = exact_posterior(MODELS[name]())
-        distribution, predictor, verdicts = exact.distribution, Predictor(exact), Counter[str]()
+        distribution, verdicts = exact.distribution, Counter[str]()
+        assert exact.regression.likelihood
         M, columns = distribution.size, len(distribution.names)
         for seed in range(runs):
             rho = (0.0, 0.5)[seed % 2]
@@ -101,30 +121,36 @@ def error_rates(runs: int) -> None:
             noise[:, 1:] *= np.sqrt(1 - rho**2)
             rows = distribution.colour(lfilter([1], [1, -rho], noise, axis=1).reshape(-1, columns))
             values = rows.reshape(4, -1, columns)
-            bands = predictor.bands(rows)
+            bands = bands_of(exact, exact.regression.likelihood, rows)[1]
             trace = Trace(values[..., :M], values[..., M:])
             verdicts[examine(trace, distribution, bands, explain=False).outcome] += 1
         print(f"{name}: {dict(verdicts)}", flush=True)
 
 
 def nuts_verdicts(runs: int) -> None:
-    """Real chains, with the settings of `check_model`. Each model is compiled once."""
+    """Real chains. Each model is compiled once."""
     import nutpie
 
     from compare import check_model
-    from compare.models.checking import DRAWS, TUNING
+    from compare.models.inference import TUNING
     from mcmc.nutpie import run_nutpie
 
-    for name, model, target_accept in (
-        ("regression", regression(30, 2), 0.8),
-        ("centred eight schools", centred(), 0.8),
-        ("non-centred eight schools", non_centred(), 0.99),
+    for name, model, target_accept, draws in (
+        ("non-centred eight schools", non_centred(), 0.8, 1000),
+        ("non-centred eight schools", non_centred(), 0.8, 2500),
+        ("centred eight schools", centred(), 0.8, 2500),
+        ("centred eight schools", centred(), 0.99, 10_000),
+        ("non-centred varying slopes", varying_slopes(12, 150, centred=False), 0.8, 2500),
+        ("centred varying slopes", varying_slopes(12, 150), 0.8, 2500),
     ):
         compiled, verdicts = nutpie.compile_pymc_model(model), Counter[str]()
         for seed in range(runs):
-            idata = run_nutpie(compiled, DRAWS, 4, seed, False, TUNING, target_accept=target_accept)
+            idata = run_nutpie(compiled, draws, 4, seed, False, TUNING, target_accept=target_accept)
             verdicts[check_model(model, idata).verdict] += 1
-        print(f"NUTS, {name}, target_accept {target_accept}: {dict(verdicts)}", flush=True)
+        print(
+            f"NUTS, {name}, target_accept {target_accept}, 4 x {draws}: {dict(verdicts)}",
+            flush=True,
+        )
 
 
 def calibration(runs: int) -> None:

@@ -16,6 +16,8 @@ from analytic.validation import Array
 # Fixed, and not chosen from the draws: a fault that made the chains look slower would then get
 # longer batches and a laxer limit, and so pass by growing.
 BATCHES = 64
+# Quasi-Monte Carlo finds a tail's probability less well than a mean: by 1.4 to 6 times, in trials.
+TAIL_ERROR_RATIO = 6
 
 Average = Callable[[slice], Array]  # the means of some statistics over these rows
 
@@ -108,7 +110,8 @@ class Batches:
         """The shares of the draws that fall in some rarely visited regions."""
         scores = self.means(average)
         seen = np.clip(scores.difference / expected, 1e-300, 1)
-        binomial = np.sqrt(expected * (1 - expected) * (1 / self.ess + self.reference_error**2))
+        per_draw = 1 / self.ess + (TAIL_ERROR_RATIO * self.reference_error) ** 2
+        binomial = np.sqrt(expected * (1 - expected) * per_draw)
         return Scores(
             scores.difference - expected, np.maximum(scores.error / np.sqrt(seen), binomial)
         )

@@ -78,7 +78,7 @@ def chain_health(
     # ArviZ gives constant draws a full effective size, and copies of a chain a perfect R-hat.
     broken = {}
     if draws < MIN_DRAWS:
-        broken[f"{draws} draws in a row are too few to judge."] = f"Draw thousands{advice.option}."
+        broken[f"{draws} draws in a row are too short a run."] = f"Draw thousands{advice.option}."
     elif walkers := _interleaved_chains(values):
         fault = "The axes are swapped" if walkers == draws else "Several chains are interleaved"
         broken[f"{fault}: each draw follows the one {walkers:,} places before it."] = (
@@ -175,6 +175,7 @@ def _interleaved_chains(values: Array) -> int:
     Every variable's autocorrelation then peaks at that lag, and dies away at its multiples.
     """
     z = values[..., :MOST_COMPARED].reshape(values[..., 0].size, -1)[:200_000]
+    z = z.clip(*np.quantile(z, [0.05, 0.95], axis=0))  # or two outliers would make a peak
     n, z = len(z), z - z.mean(axis=0)
     if n < 8 * FEWEST_WALKERS:
         return 0

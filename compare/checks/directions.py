@@ -26,7 +26,7 @@ def score_directions(white: Array, batches: Batches) -> Scores:
     first, second = _halves(np.nan_to_num(white).clip(-1e6, 1e6))
     projections = np.hstack([_along_extremes(first, second), _along_extremes(second, first)])
     sizes = erf(np.abs(projections) / np.sqrt(2))  # bounded, so that no fault inflates its error
-    half = Batches(*first.shape[:2], HALF * batches.ess, batches.reference_error)
+    half = Batches(len(first), first.shape[1], HALF * batches.ess, batches.reference_error)
     return half.means(lambda rows: sizes[rows].mean(axis=0), 0.5, UNIFORM_VARIANCE)
 
 

@@ -65,7 +65,7 @@ def find_resolution(
 
 def _response(draws: Array, exact: Distribution) -> float:
     """Heavy tails blunt the checks: this is the share of an error in scale that they still see."""
-    M, some = exact.size, draws[:: max(len(draws) // 2000, 1)]
+    M, some = exact.size, draws[:: max(len(draws) // 500, 1)]
     wider = some.copy()
     wider[:, :M] += (np.sqrt(1.01) - 1) * (some[:, :M] - exact.mean[:M])
     before, after = (np.mean(exact.whiten(values)[:, :M] ** 2) for values in (some, wider))
@@ -77,7 +77,7 @@ def _as_factor(shift: float) -> float:
     return 1 / max(1 - shift, 0.01) - 1
 
 
-MOMENTS = ("means", "covariance", "overall spread", "worst direction")
+MOMENTS = ("means", "covariance", "overall spread")
 NOISE_CHECK = "noise precision"
 SHARE = NOMINAL_FALSE_ALARMS / 11  # for each check, of which there are at most eleven
 
@@ -103,6 +103,12 @@ class SamplingChecks:
     @property
     def failed(self) -> set[str]:
         return {finding.name for finding in self.findings if not finding.passed}
+
+    @property
+    def moments_fail(self) -> bool:
+        """The statistic along the worst direction is bounded, so a wrong shape moves it too."""
+        along = "worst direction" in self.failed and "shape" not in self.failed
+        return along or bool(self.failed & set(MOMENTS))
 
     @property
     def passed(self) -> bool:

@@ -101,15 +101,15 @@ def model_options(command: ArgumentParser) -> None:
     add = command.add_argument
     add(
         "script",
-        metavar="FILE.py[:NAME]",
-        help="a script with a PyMC or Bambi model; NAME is the model, or a function for it",
+        metavar="FILE[:NAME]",
+        help="a script or notebook with a PyMC or Bambi model; NAME is the model, or a function",
     )
     add_output(command)
     add("--claim", type=Path, metavar="FILE", help="your formula's m_N and S_N, as JSON or npz")
     add_trace(command, "your draws, matched by name: ArviZ NetCDF or CmdStan CSV")
-    add("--seed", type=int, default=0, help="for the draws (0)")
-    add("--draws", type=int, help="draws in each chain (2500)")
-    add("--chains", type=int, help="number of chains (4)")
+    add("--seed", type=int, help="for the draws (the script's own, or 0)")
+    add("--draws", type=int, help="draws in each chain (the script's own, or 2500)")
+    add("--chains", type=int, help="number of chains (the script's own, or 4)")
     add(
         "--target-accept",
         type=float,
@@ -121,32 +121,42 @@ def model_options(command: ArgumentParser) -> None:
 def model_command(options: Namespace) -> str | None:
     from analytic import InputError
     from compare.cli.setting import given
+    from compare.inputs.scripts import split_name
     from compare.inputs.variables import read_variables
+    from mcmc.draws import check_seed
 
     sampling = given(options, SAMPLING_OPTIONS)
     if options.trace and sampling:
         unused = next(iter(sampling)).replace("_", "-")
         raise InputError(f"--trace brings its own draws, so --{unused} has no effect")
-    file, colon, name = options.script.rpartition(":")
-    if not (colon and name.isidentifier()):
-        file, name = options.script, None
-    options.file = Path(file)  # an input, which `publish` must not overwrite
+    options.file, name = split_name(options.script)  # an input, which `publish` must not overwrite
+    seed = check_seed(options.seed or 0)
     trace = read_variables(options.trace) if options.trace else None
 
     from compare.cli.publish import publish
     from compare.inputs.claims import read_claim
-    from compare.models.checking import check_model
+    from compare.models.checking import compare_model
+    from compare.models.inference import Inference, check_options, our_nuts
     from compare.models.reading import read_regression
     from compare.models.script import load_model
     from compare.report.pages.pymc_model import model_page, model_record
     from compare.report.records import to_json
 
-    found = load_model(options.file, name)
-    if found.target_accept is not None:
-        sampling.setdefault("target_accept", found.target_accept)
+    found = load_model(options.file, name, seed)
+
+    def infer(columns: int) -> Inference:
+        check_options(sampling, columns)
+        if found.call:
+            return found.call.infer(options.seed, **sampling)
+        return our_nuts(found.model, seed, None, **sampling)
+
     claim = read_claim(options.claim, read_regression(found.model).M) if options.claim else None
-    result = check_model(found.model, trace, claim, options.seed, **sampling)
+    result = compare_model(found.model, claim, trace, None if trace else infer)
+    if found.unchecked:
+        result.explanation[0] += f" Not checked: the sampling at {'; '.join(found.unchecked)}."
+    if found.skipped:
+        result.explanation.append(f"Not run: {'; '.join(found.skipped)}.")
     assert result.posterior is not None
     page = model_page(result, result.posterior, [f"From {options.file.name}: {found.how}."])
-    files = {"result.json": to_json(model_record(result, result.posterior), options.seed)}
+    files = {"result.json": to_json(model_record(result, result.posterior), seed)}
     return publish(options, page, "report.html", files)

@@ -40,7 +40,7 @@ KEYWORDS = (
     *ANSWERS,
     "fitted",
 )
-FLAT = 1e-24  # a prior precision of 0 is taken as this share of the data's
+FLAT = 1e-13  # a prior precision of 0 is taken as this share of the data's
 
 
 @dataclass(frozen=True, eq=False)

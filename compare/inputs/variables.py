@@ -1,7 +1,7 @@
 """Anyone's draws as named arrays: ArviZ, NetCDF, CmdStan CSV, npy and dicts. Never a pickle."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +26,7 @@ class Variables:
 
     parts: Sequence[Mapping[str, Any]]
     divergences: int = 0
+    data: Mapping[str, Any] = field(default_factory=dict)  # what ArviZ says that the draws are of
 
     @property
     def shapes(self) -> dict[str, tuple[int, ...]]:
@@ -53,8 +54,19 @@ class Variables:
         return joined.reshape(chains, draws, -1)
 
 
-def as_variables(source: Any) -> Variables:
-    """From paths, the result of `pm.sample`, emcee, a dict, or an array (chain, draw, M)."""
+def as_variables(source: Any, whole: Collection[str] = ()) -> Variables:
+    """From paths, the result of `pm.sample`, emcee, a dict, or an array (chain, draw, M).
+
+    Scalars named like w[0] or w.1 become one variable w, unless their names are among `whole`.
+    """
+    variables, parts = _as_named(source), []
+    for part in variables.parts:
+        gathered = gather_indexed({name: part[name] for name in part if name not in whole})
+        parts.append(gathered | {name: part[name] for name in part if name in whole})
+    return replace(variables, parts=parts)
+
+
+def _as_named(source: Any) -> Variables:
     if isinstance(source, Variables):
         return source
     if isinstance(source, str | Path):
@@ -69,7 +81,13 @@ def as_variables(source: Any) -> Variables:
         return _from_arrays(source, 0)
     stats = source.get("sample_stats", {})
     divergences = int(np.asarray(stats["diverging"]).sum()) if "diverging" in stats else 0
-    return _from_arrays(source["posterior"], divergences)
+    data = {
+        str(name): source[group][name].load()
+        for group in ("constant_data", "observed_data")
+        if group in source
+        for name in source[group].data_vars
+    }
+    return replace(_from_arrays(source["posterior"], divergences), data=data)
 
 
 def _from_arrays(arrays: Mapping[Any, Any], divergences: int) -> Variables:
@@ -88,25 +106,27 @@ def _from_arrays(arrays: Mapping[Any, Any], divergences: int) -> Variables:
     lengths = {name: tuple(array.shape[:2]) for name, array in found.items()}
     if len(set(lengths.values())) > 1 or min(map(len, lengths.values())) < 2:
         raise InputError(f"each variable must have the same (chain, draw), but they have {lengths}")
-    return Variables([gather_indexed(found)], divergences)
+    return Variables([found], divergences)
 
 
 def read_variables(paths: Sequence[str | Path]) -> Variables:
     """The chains of all the files, together."""
     parts: list[Mapping[str, Any]] = []
+    data: dict[str, Any] = {}
     divergences = 0
     for path in map(Path, paths):
         with reading(path, FORMATS.get(path.suffix.lower(), "a trace")):
             variables = _read_file(path, alone=len(paths) == 1)
             parts += variables.parts
             divergences += variables.divergences
+            data |= variables.data
             for part in variables.parts:
                 if _layout(part) != _layout(parts[0]):
                     raise InputError(
                         f"expected the variables and (draw, size) {_layout(parts[0])}, as in the "
                         f"first chain of {paths[0]}, but it has {_layout(part)}"
                     )
-    return Variables(parts, divergences)
+    return Variables(parts, divergences, data)
 
 
 def _layout(part: Mapping[str, Any]) -> dict[str, tuple[int, ...]]:
@@ -123,10 +143,10 @@ def _read_file(path: Path, alone: bool) -> Variables:
                     raise InputError(
                         f"expected a posterior group, but it has {list(tree.children)}"
                     )
-                return as_variables(tree)
+                return _as_named(tree)
         case "CmdStan CSV":
             return Variables(*read_cmdstan(path))
         case "npy":
             w = np.lib.format.open_memmap(path, mode="r")  # the shape is checked before reading
-            return as_variables(w[None] if w.ndim == 2 and not alone else w)
+            return _as_named(w[None] if w.ndim == 2 and not alone else w)
     raise InputError("expected ArviZ NetCDF (.nc), CmdStan CSV (.csv) or .npy")

@@ -380,8 +380,8 @@ def _judge_predictions(
         elif spread.ndim == 2 and key == "curve_variance":
             spread = np.diag(spread)
         elif spread.ndim == 2 and key == "variance" and not attempt.is_template:
-            if role == SPREAD or predictive.judge(problem, {"cov": spread}).outcome == "right":
-                key = "cov"
+            is_cov = role == SPREAD or predictive.judge(problem, {"cov": spread}).passed
+            key = "cov" if is_cov else key
         untold = not is_told_noise and not key.startswith("curve")
         claimed[
             {"variance": "curve_variance", "sd": "curve_sd"}.get(key, key) if untold else key

@@ -1,40 +1,41 @@
 """The whole comparison for a user's own PyMC model: exact answer, claim, draws, verdict."""
 
 import secrets
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pymc as pm
 
-from analytic.validation import InputError, scalar
-from compare.checks.chains import Advice
-from compare.comparison import Comparison, conclude
+from analytic.qr import one_blas_thread
+from compare.checks.chains import YOUR_SAMPLER
+from compare.comparison import CheckedFormula, Comparison, conclude
 from compare.findings import Suspect
 from compare.inputs.claims import as_claim
 from compare.inputs.traces import Trace
+from compare.models import funnel
 from compare.models.bambi_models import as_pymc_model, moved_intercepts
-from compare.models.bands import Predictor
 from compare.models.claims import check_claim
 from compare.models.distribution import ConditionallyGaussian
 from compare.models.exact import ExactPosterior, require_no_broadcast
 from compare.models.funnel import Funnel, find_funnel
+from compare.models.inference import DRAWS, TARGET_ACCEPT, Inference, check_options, our_nuts
 from compare.models.matching import match_trace
+from compare.models.peaks import has_peak_beyond
+from compare.models.predictions import bands_of
 from compare.models.reading import read_regression
-from compare.models.regression import describe
+from compare.models.regression import Variable, describe
 from compare.quantities.draws import examine
-from mcmc.draws import CHAINS, check_budget, check_seed
-from mcmc.nutpie import sample_model
-
-DRAWS = 2500
-TUNING = 1000  # this and the next are PyMC's own defaults
-TARGET_ACCEPT = 0.8
-OUR_SAMPLER = Advice(True, "take shorter steps (--target-accept 0.99), or reparameterise the model")
-
+from compare.quantities.sampler_faults import largest_differences
+from mcmc.draws import CHAINS, check_seed
 
 DIFFERENT = (
     "The claim and the PyMC model describe different models. That is the fault of neither the "
     "sampler nor the algebra."
+)
+NOTHING_OBSERVED = (
+    "Nothing is observed: no variable has `observed=`, so this posterior is only the prior."
 )
 
 
@@ -77,6 +78,25 @@ def check_model(
         InputError: if the model has no exact posterior, or the trace or claim does not fit it.
     """
     model = as_pymc_model(model)
+    if trace is not None:
+        return compare_model(model, claim, trace)
+    seed = secrets.randbits(32) if seed is None else check_seed(seed)
+    options = {"draws": draws, "chains": chains, "target_accept": target_accept}
+
+    def infer(columns: int) -> Inference:
+        check_options(options, columns)
+        return our_nuts(model, seed, progress, **options)
+
+    return compare_model(model, claim, infer=infer)
+
+
+def compare_model(
+    model: pm.Model,
+    claim: Any,
+    trace: Any = None,
+    infer: Callable[[int], Inference] | None = None,
+) -> Comparison:
+    """`check_model`, on `trace` or on the draws of `infer`, which is told only their width."""
     regression = read_regression(model)
     claimed = {} if claim is None else as_claim(claim, regression.M)
     if not claimed:
@@ -88,40 +108,61 @@ def check_model(
         return _explained(conclude(formula, None), exact, differences, ModelDetails(True))
     require_no_broadcast(regression)
 
-    if trace is None:
-        seed = secrets.randbits(32) if seed is None else check_seed(seed)
-        matched = _sample(model, exact, draws, chains, seed, target_accept, progress)
-        source = f"nutpie on the model as it stands, target_accept {target_accept:g}, seed {seed}"
-        moved = []
+    if infer:
+        inference, moved = infer(regression.M + regression.K), []
     else:
-        matched, source = match_trace(trace, exact), "your trace"
-        moved = moved_intercepts(model, regression)
-
+        inference, moved = (
+            Inference(trace, "your trace", YOUR_SAMPLER),
+            moved_intercepts(regression),
+        )
+    matched = match_trace(inference.draws, model, exact)
+    matched = replace(matched, advice=inference.advice, is_chain=inference.is_chain)
+    if infer:  # any other variable is a Deterministic, which PyMC has worked out from these
+        matched = replace(matched, unread=())
     rows = matched.values.reshape(-1, regression.M + regression.K)
-    distribution, fit, bands, left_out = exact.distribution, None, None, []
+
+    with one_blas_thread():
+        u = exact.distribution.unbounded(rows)
+        if (
+            regression.K
+            and not matched.problems
+            and has_peak_beyond(exact.conditional, exact.quadrature, u)
+        ):
+            exact = ExactPosterior(model, regression, seen=u)
+            formula, differences = check_claim(claimed, exact)
+        result = _compare(formula, matched, exact, moved)
+        neck = None if matched.problems else find_funnel(exact, rows)
+    return _explained(
+        result, exact, differences, ModelDetails(bool(differences), inference.source, neck)
+    )
+
+
+def _compare(
+    formula: CheckedFormula, trace: Trace, exact: ExactPosterior, moved: Sequence[Variable]
+) -> Comparison:
+    regression, distribution = exact.regression, exact.distribution
+    data, bands, left_out = None, None, []
     if moved:
         kept = np.delete(np.arange(regression.M), np.r_[*(variable.columns for variable in moved)])
         distribution = ConditionallyGaussian(exact.conditional, exact.quadrature, kept)
-        matched = replace(matched, w=matched.w[..., kept])
+        trace = replace(trace, w=trace.w[..., kept])
         left_out.append(
             f"{moved[0].name} and the bands, since Bambi's `fit` moves the intercept back from "
             "centred predictors (give no trace, to check those too)"
         )
-    elif any(term.observed for term in regression.terms):
-        predictor = Predictor(exact)
-        fit, bands = predictor.data, predictor.bands(rows)
-
-    checked = examine(matched, distribution, bands, hyperparameter_check="hyperparameters")
-    result = conclude(formula, checked, left_out, fit=fit, bands=bands)
-    details = ModelDetails(bool(differences), source, find_funnel(exact, rows))
-    return _explained(result, exact, differences, details)
+    elif regression.likelihood:
+        rows = trace.values.reshape(-1, regression.M + regression.K)
+        data, bands = bands_of(exact, regression.likelihood, rows)
+    checked = examine(trace, distribution, bands, hyperparameter_check="hyperparameters")
+    side = "Exact" if exact.is_exact else "Reference"
+    return conclude(formula, checked, left_out, side=side, fit=data, bands=bands)
 
 
 def _explained(
     result: Comparison, exact: ExactPosterior, differences: list[Suspect], details: ModelDetails
 ) -> Comparison:
     """Add what only a user's own model has to say: how it differs, its funnel, its reading."""
-    lines, checked = list(result.explanation), result.checked
+    lines, checked, regression = list(result.explanation), result.checked, exact.regression
     if result.blame == "formula" and checked and checked.outcome == "wrong":
         closing = ["Apart from the claim, the draws differ from the model's own posterior."]
     else:
@@ -134,26 +175,24 @@ def _explained(
             if not suspect.fitted
         ]
         result = replace(result, suspects=differences, blame=None)
-    if details.funnel and details.funnel.is_missed and checked and checked.outcome != "right":
-        closing.append(details.funnel.sentence)
-    lines += [*closing, f"The model, read back: {describe(exact.regression)}."]
+    elif checked and checked.outcome != "right" and result.blame != "formula":
+        lines = _with_its_cause(result, details.funnel if regression.likelihood else None)
+    if not regression.likelihood and regression.proper:
+        lines[0] = f"{NOTHING_OBSERVED} {lines[0]}"
+    if not exact.is_exact:
+        closing.append(f"The answer is not exact, but {exact.accuracy}. The checks allow for that.")
+    lines += [*closing, f"The model, read back: {describe(regression)}."]
     return replace(result, explanation=lines, posterior=exact, details=details)
 
 
-def _sample(
-    model: pm.Model,
-    exact: ExactPosterior,
-    draws: int,
-    chains: int,
-    seed: int,
-    target_accept: float,
-    progress: bool | None,
-) -> Trace:
-    """NUTS is given the model and nothing else. `exact` only puts its draws in order."""
-    check_budget(chains, draws, len(exact.distribution.names))
-    if not 0 < scalar("target_accept", target_accept) < 1:
-        raise InputError(f"target_accept must lie between 0 and 1, not {target_accept:g}")
-    idata = sample_model(
-        model, draws, chains, seed, progress, tune=TUNING, target_accept=target_accept
-    )
-    return replace(match_trace(idata, exact), advice=OUR_SAMPLER, unread=())
+def _with_its_cause(result: Comparison, neck: Funnel | None) -> list[str]:
+    """For draws that do not agree. A funnel's symptoms need no remedies of their own."""
+    trace, checked = result.trace, result.checked
+    if trace.problems or (checked and checked.outcome == "wrong" and checked.suspects):
+        return result.explanation
+    sizes = largest_differences(trace.values, result.exact)
+    if not (neck and neck.is_missed and trace.is_chain):
+        return list(dict.fromkeys([*result.explanation, sizes]))
+    symptoms = [f"{trace.divergences:,} of the transitions diverged."] * bool(trace.divergences)
+    symptoms += result.health.remedies
+    return [" ".join([neck.sentence, *symptoms]), funnel.ADVICE, sizes]

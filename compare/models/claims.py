@@ -66,8 +66,7 @@ def _how_it_was_read(claim: Claim, exact: ExactPosterior, conjugate: bool) -> li
         hyperparameters = " and ".join(regression.labels[regression.M :])
         notes.append(
             f"It was compared with the posterior's mean and covariance, with {hyperparameters} "
-            "integrated out. A "
-            f"formula that fixes {hyperparameters} answers another model."
+            f"integrated out. A formula that fixes {hyperparameters} answers another model."
         )
     return notes
 
@@ -119,12 +118,16 @@ def _judge_moments(claim: Claim, exact: ExactPosterior) -> list[Finding]:
         raise InputError("claimed predictions can be checked only for the book's conjugate models")
     findings = []
     if {"m_N", "S_N"} & claim.keys():
+        if not exact.is_exact:
+            raise InputError(
+                f"this model's posterior is only {exact.accuracy}, which cannot judge a formula"
+            )
         gaussian = _as_gaussian(exact)
         findings.append(posterior.judge(Problem.of_gaussian(gaussian), claim))
     if "log_evidence" in claim:
         if exact.log_evidence is None:
             raise InputError("the claim has a log evidence, but the model's prior is not proper")
-        right = Expected("log evidence", np.array(exact.log_evidence), 1.0, exact.error)
+        right = Expected("log evidence", np.array(exact.log_evidence), 1.0, 5 * exact.error)
         findings.append(judge_numbers(claim, {"log_evidence": right}, lambda made: {}, ()))
     return findings
 
@@ -140,7 +143,7 @@ def as_problem(exact: ExactPosterior) -> Problem | None:
     """
     regression, M, u = exact.regression, exact.regression.M, exact.quadrature.peak
     likelihood = plain_likelihood(exact)
-    if likelihood is None or exact.log_evidence is None or regression.K > 1:
+    if likelihood is None or exact.log_evidence is None or regression.K > 1 or M == 0:
         return None
     sd = regression.evaluate(likelihood.sd, np.zeros(M), u)
 

@@ -3,21 +3,25 @@
 The rows of every term, prior and likelihood alike, are stacked and reduced to a triangle. That
 gives m_N and R as in analytic/posterior.py, and with them the evidence at those hyperparameters
 (PRML eq. 3.86). The evidence times the hyperparameters' prior is what is left to integrate.
+With many weights, Cholesky finds the same triangle several times faster, wherever it is accurate.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 
 import numpy as np
+from scipy.linalg.lapack import dpotrf, dtrtri, dtrtrs
 
-from analytic.qr import add_rows, solve_triangular
+from analytic.qr import add_rows
 from analytic.validation import Array, Indices, Mask
 from compare.models.graphs import batched
 from compare.models.regression import Regression, refusal
-from compare.models.rows import WORKING_VALUES, term_rows
+from compare.models.rows import WORKING_VALUES, RereadRows, ScaledRows, term_rows
 
 EPS = float(np.finfo(float).eps)
 UNTRUSTED_ROUNDING = 0.01
+TOLERANCE, MAX_TOLERANCE = 1e-8, 1e-3  # for the rounding of Cholesky
 SMALL = 24  # with fewer columns, a Python call for each matrix costs more than its QR
 
 
@@ -41,8 +45,7 @@ class Gaussians:
 
     def colour(self, z: Array) -> Array:
         """m_N + R^-1 z: the inverse of `whiten`."""
-        targets = z + self.triangles[:, :-1, -1]
-        return np.array([solve_triangular(R, b) for R, b in zip(self.R, targets, strict=True)])
+        return self._each(lambda R, b: dtrtrs(R, b)[0], z + self.triangles[:, :-1, -1])
 
     def log_density_of(self, z: Array) -> Array:
         """ln p(w | u, t), for the w that whiten to z."""
@@ -60,9 +63,14 @@ class Gaussians:
 
     def moments(self) -> tuple[Array, Array]:
         """m_N, and the root R^-1 of S_N."""
-        identity = np.eye(self.R.shape[1])
-        roots = np.array([solve_triangular(R, identity) for R in self.R])
+        roots = self._each(lambda R, _: dtrtri(R.T, lower=True)[0].T, self.R)
         return np.einsum("nij,nj->ni", roots, self.triangles[:, :-1, -1]), roots
+
+    def _each(self, solve: Callable[[Array, Array], Array], given: Array) -> Array:
+        solved = np.empty(given.shape)
+        for i in range(len(given) if given.size else 0):
+            solved[i] = solve(self.R[i], given[i])
+        return solved
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,39 +99,52 @@ class Conditional:
         self._prior = batched(
             [regression.u], [regression.hyperparameter_log_prior, regression.hyperparameter_values]
         )
-        if regression.K == 2:
-            corner, first_moved, second_moved = self._prior(0.5 + np.eye(3, 2, -1))[1]
-            if first_moved[1] != corner[1] or second_moved[0] != corner[0]:
-                first, second = regression.labels[-2:]
-                raise refusal(f"the range of {second!r} depends on {first!r}")
+        K, labels = regression.K, regression.labels[regression.M :]
+        values = self._prior(0.5 + np.eye(K + 1, K, -1))[1]
+        for first, second in np.argwhere((values[1:] != values[0]) & ~np.eye(K, dtype=bool)):
+            raise refusal(f"the range of {labels[second]!r} depends on {labels[first]!r}")
 
-    def chunks(self, u: Array) -> Iterator[tuple[slice, Gaussians]]:
+    @property
+    def rereads(self) -> bool:
+        """Whether the hyperparameters do more than multiply and shift some term's columns."""
+        return any(isinstance(rows, RereadRows) for rows in self.rows)
+
+    @property
+    def work(self) -> int:
+        """About how many operations each value of the hyperparameters takes."""
+        return sum(rows.height for rows in self.rows) * (self.regression.M + 8) ** 2 + 1
+
+    def chunks(self, u: Array, highest: float = -np.inf) -> Iterator[tuple[slice, Gaussians]]:
         """The Gaussian at each row of u, in as many pieces as memory asks for."""
         columns = self.regression.M + 1
-        height = max(sum(rows.height for rows in self.rows), columns)
-        step = max(WORKING_VALUES // (max(height, 30) * max(columns, 30)), 1)
+        height = max(*(rows.height for rows in self.rows), columns, 1)
+        step = max(WORKING_VALUES // 3 // (max(height, 30) * max(columns, 30)), 1)
         for start in range(0, len(u), step):
             part = slice(start, start + step)
-            yield part, self.at(u[part])
+            yield part, self.at(u[part], highest)
 
     def log_density(self, u: Array) -> Array:
         """ln p(t, u) at each row of u; minus infinity where it cannot be trusted."""
-        values = np.concatenate([gaussians.log_density for _, gaussians in self.chunks(u)])
-        return np.where(np.isnan(values), -np.inf, values)
+        return self.with_rounding(u)[0]
 
-    def nodes(self, u: Array) -> Nodes:
+    def with_rounding(self, u: Array) -> Array:
+        """Two rows: `log_density`, and the `rounding` of each value."""
+        chunks = self.chunks(u, highest=np.inf)
+        both = np.hstack([[one.log_density, one.rounding] for _, one in chunks])
+        return np.where(np.isnan(both), [[-np.inf], [np.inf]], both)
+
+    def nodes(self, u: Array, highest: float) -> Nodes:
+        """`highest` is the log density of the highest peak."""
         M = self.regression.M
         log_density, rounding = np.empty((2, len(u)))
         mean, sd = np.zeros((2, len(u), M + self.regression.K))
-        for part, gaussians in self.chunks(u):
+        for part, gaussians in self.chunks(u, highest):
             with np.errstate(all="ignore"):
                 mean[part, :M], roots = gaussians.moments()
-                sd[part, :M] = np.linalg.norm(roots, axis=2)
+                sd[part, :M] = np.sqrt(np.einsum("nij,nij->ni", roots, roots))
             mean[part, M:] = gaussians.hyperparameters
             log_density[part], rounding[part] = gaussians.log_density, gaussians.rounding
-        with np.errstate(
-            all="ignore"
-        ):  # far out along a hyperparameter such as exp(u), squares overflow
+        with np.errstate(all="ignore"):  # far out along an exp(u), squares overflow
             overflows = ~np.isfinite(mean**2 + sd**2).all(axis=1)
         log_density[overflows & np.isfinite(log_density)] = np.nan
         unused = ~np.isfinite(log_density)
@@ -139,30 +160,80 @@ class Conditional:
         triangle = self.at(u[None]).triangles
         return int(np.argmax(_cancellation(triangle)[0]))
 
-    def at(self, u: Array) -> Gaussians:
-        """The Gaussian at each row of u, all at once."""
-        M = self.regression.M
+    @np.errstate(all="ignore")
+    def at(self, u: Array, highest: float = -np.inf) -> Gaussians:
+        """The Gaussian at each row of u, all at once.
+
+        The further a point's log density is below `highest`, the more rounding it is allowed.
+        """
         log_prior, hyperparameters = self._prior(u)
+        if self.regression.M < SMALL:
+            triangles, log_sd, rounding = self._by_qr(u)
+        else:
+            triangles, log_sd, rounding = self._by_cholesky(u)
+            depth = highest - self._log_evidence(triangles, log_sd) - log_prior
+            allowed = np.clip(TOLERANCE * np.exp(depth), TOLERANCE, MAX_TOLERANCE)
+            if (hard := ~(rounding < allowed)).any():
+                triangles[hard], log_sd[hard], rounding[hard] = self._by_qr(u[hard])
+
+        log_density = self._log_evidence(triangles, log_sd) + log_prior
+        # A huge misfit rounds badly too, but there the density is certainly nothing.
+        hopeless = np.abs(triangles[:, -1, -1]) > 1e9 * np.maximum(rounding, 1)
+        log_density[~(rounding < UNTRUSTED_ROUNDING) | (log_density == np.inf)] = np.nan
+        log_density[hopeless | (log_prior == -np.inf)] = -np.inf
+        return Gaussians(triangles, hyperparameters, log_density, rounding)
+
+    def _log_evidence(self, triangles: Array, log_sd: Array) -> Array:
+        M = self.regression.M
+        N = sum(rows.count for rows in self.rows) - M  # M of the factors 2 pi are integrated away
+        diagonal = np.abs(np.diagonal(triangles, axis1=1, axis2=2))
+        E = diagonal[:, M] ** 2 / 2
+        return -E - np.log(diagonal[:, :M]).sum(axis=1) - log_sd - N / 2 * np.log(2 * np.pi)
+
+    def _by_qr(self, u: Array) -> tuple[Array, Array, Array]:
+        """The triangles, the sum of ln sd, and the rounding."""
+        M = self.regression.M
         blocks, log_sd = [np.zeros((len(u), 0, M + 1))], np.zeros(len(u))
         for rows in self.rows:
             block, term_log_sd = rows.at(u)
             blocks.append(block)
             log_sd += term_log_sd
         triangles = _triangles(np.concatenate(blocks, axis=1))
+        length_of_b = np.linalg.norm(triangles[:, :, M], axis=1)
+        worst = _cancellation(triangles).max(axis=1, initial=1)
+        return triangles, log_sd, EPS * np.maximum(worst, length_of_b)
 
-        N = sum(rows.count for rows in self.rows) - M  # M of the factors 2 pi are integrated away
-        with np.errstate(all="ignore"):
-            diagonal = np.abs(np.diagonal(triangles, axis1=1, axis2=2))
-            E = diagonal[:, M] ** 2 / 2
-            log_evidence = -E - np.log(diagonal[:, :M]).sum(axis=1) - log_sd
-            log_density = log_evidence - N / 2 * np.log(2 * np.pi) + log_prior
-            length_of_b = np.linalg.norm(triangles[:, :, M], axis=1)
-            rounding = EPS * np.maximum(_cancellation(triangles).max(axis=1), length_of_b)
-            # A huge misfit rounds badly too, but there the density is certainly nothing.
-            hopeless = diagonal[:, M] > 1e9 * np.maximum(rounding, 1)
-        log_density[~(rounding < UNTRUSTED_ROUNDING) | (log_density == np.inf)] = np.nan
-        log_density[hopeless | (log_prior == -np.inf)] = -np.inf
-        return Gaussians(triangles, hyperparameters, log_density, rounding)
+    @cached_property
+    def _scaled(self) -> list[ScaledRows]:
+        return [r for r in self.rows if isinstance(r, ScaledRows) and not r.shifts.any()]
+
+    @cached_property
+    def _gram_parts(self) -> Array:
+        none = np.empty((0, self.regression.M + 1, self.regression.M + 1))
+        return np.concatenate([none, *(rows.gram_by_power[1] for rows in self._scaled)])
+
+    def _by_cholesky(self, u: Array) -> tuple[Array, Array, Array]:
+        """The same from the normal equations, which square the rounding."""
+        factors, log_sd = [np.empty((len(u), 0))], np.zeros(len(u))
+        for scaled in self._scaled:
+            own, term_log_sd = scaled.gram_factors(u)
+            factors.append(own)
+            log_sd += term_log_sd
+        grams = np.tensordot(np.hstack(factors), self._gram_parts, axes=1)
+        for rows in self.rows:
+            if rows not in self._scaled:
+                block, term_log_sd = rows.at(u)
+                grams += block.transpose(0, 2, 1) @ block
+                log_sd += term_log_sd
+        squares = np.diagonal(grams, axis1=1, axis2=2).copy()
+        failed = [dpotrf(gram.T, lower=True, overwrite_a=True)[1] != 0 for gram in grams]
+        lost = squares / np.diagonal(grams, axis1=1, axis2=2) ** 2
+        # With the last column, the triangle solves for (-m_N, 1).
+        last = np.eye(grams.shape[1])[-1]
+        solution = np.array([dtrtrs(R.T, last * R[-1, -1], lower=1, trans=1)[0] for R in grams])
+        misfit_error = (squares * solution**2).sum(axis=1)
+        rounding = EPS * np.maximum(len(last) * lost.max(axis=1), misfit_error)
+        return grams, log_sd, np.where(failed, np.inf, rounding)
 
 
 def _triangles(stack: Array) -> Array:

@@ -10,10 +10,9 @@ from compare.models.conditional import Conditional
 from compare.models.graphs import Graph, batched, shape_of, sources
 from compare.models.quadrature import Quadrature
 from compare.models.regression import Regression
-from compare.models.rows import MAX_VALUES, WORKING_VALUES, Rows, graph_rows, nonlinearity
+from compare.models.rows import MAX_VALUES, WORKING_VALUES, Rows, graph_rows, nonlinear_in
 
-MAX_NODE_VALUES = 300_000_000  # nodes x elements x (weights + 1)
-LARGEST_ERROR = 1e-5
+MAX_NODE_VALUES = 1_000_000_000  # nodes x elements x (weights + 1)
 
 
 class Derived:
@@ -32,7 +31,7 @@ class Derived:
         """Its value at each draw: shape (n, *shape)."""
         evaluate = batched([self._regression.w, self._regression.u], [self._graph])
         values = np.empty((len(w), *self.shape), dtype=self._graph.dtype)
-        step = max(WORKING_VALUES // (self.size * self._regression.M + 1), 1)
+        step = max(WORKING_VALUES // (self.size * max(self._regression.M, self._width) + 1), 1)
         for start in range(0, len(w), step):
             part = slice(start, start + step)
             values[part] = evaluate(w[part], u[part])[0]
@@ -67,7 +66,8 @@ class Derived:
             return "is too large"
         if self._graph.dtype != "float64":
             return "is not continuous"
-        return nonlinearity(self._graph, self._regression, self.size)
+        variable = nonlinear_in(self._graph, self._regression)
+        return f"is nonlinear in {variable.name!r}" if variable else None
 
     @cached_property
     def obstacle(self) -> str | None:
@@ -76,7 +76,7 @@ class Derived:
             return "is too large"
         if self.nonlinearity:
             return self.nonlinearity
-        if self._quadrature.errors(*self.at_nodes).max(initial=0) > LARGEST_ERROR:
+        if not self._quadrature.resolves(*self.at_nodes):
             return "changes too sharply with the hyperparameters"
         return None
 
@@ -87,18 +87,21 @@ class Derived:
     @cached_property
     def at_nodes(self) -> tuple[Array, Array]:
         """Its mean and sd given the hyperparameters of each node: both of shape (nodes, size)."""
-        u = self._quadrature.u
+        used = self._quadrature.weights > 0
+        means, sds = np.zeros((2, len(used), self.size))
+        means[used], sds[used] = self.given(self._quadrature.u[used])
+        return means, sds
+
+    def given(self, u: Array) -> tuple[Array, Array]:
+        """Its mean and sd given each row of u."""
         means, sds = np.zeros((2, len(u), self.size))
-        used = np.flatnonzero(self._quadrature.weights > 0)
-        for part in self.parts(len(used)):
-            nodes = used[part]
-            matrices = self.matrices(u[nodes])
-            A, b = matrices[..., :-1], matrices[..., -1]
-            means[nodes] = -b
+        for part in self.parts(len(u)):
+            matrices = self.matrices(u[part])
+            A, means[part] = matrices[..., :-1], -matrices[..., -1]
             if self.has_weights:
-                m_N, roots = self._conditional.at(u[nodes]).moments()
-                means[nodes] += np.einsum("nij,nj->ni", A, m_N)
-                sds[nodes] = np.linalg.norm(A @ roots, axis=2)
+                m_N, roots = self._conditional.at(u[part]).moments()
+                means[part] += np.einsum("nij,nj->ni", A, m_N)
+                sds[part] = np.linalg.norm(A @ roots, axis=2)
         return means, sds
 
     def monotone_in(self) -> tuple[int, bool]:
@@ -117,6 +120,5 @@ class Derived:
                 return k, bool(steps.sum() >= 0)
         raise InputError(
             "a Deterministic of the hyperparameters has exact quantiles only if it rises or falls "
-            "with "
-            "one of them: take them from the draws of sample()"
+            "with one of them: take them from the draws of sample()"
         )

@@ -11,7 +11,11 @@ from compare.models.exact import ExactPosterior
 POINTS = 2000
 NARROWING = 5.0  # of the hyperparameter, between its 1% and 99% quantiles
 LOWEST_DRAWS = 0.01
-MISSED = 3.0  # times that share of the exact posterior lies in a neck that the draws miss
+ADVICE = (
+    "Write the model non-centred: each of those weights as its prior mean, plus its prior sd times "
+    "a standard normal. More draws or shorter steps will not do."
+)
+MISSED = 2.0  # times that share of the exact posterior lies in a neck that the draws miss
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,44 +36,36 @@ class Funnel:
 
     @property
     def sentence(self) -> str:
+        side = "below the draws' 1%" if self.widens else "above the draws' 99%"
         return (
-            f"The draws miss the neck of a funnel: {self.exact_share:.0%} of the exact posterior "
-            f"has {self.scale} {'below' if self.widens else 'above'} {self.neck:.3g}, against "
-            f"{LOWEST_DRAWS:.0%} of the draws. Write the model non-centred: each weight as its "
-            "prior mean plus its prior sd times a standard normal."
+            f"The draws miss the neck of a funnel: {self.exact_share:.1%} of {self.scale} lies "
+            f"{side} point, {self.neck:.3g}."
         )
 
 
 def find_funnel(exact: ExactPosterior, draws: Array) -> Funnel | None:
-    """The model's first funnel with `draws` (n, M + K) in it, or None if it has none."""
-    regression, M = exact.regression, exact.regression.M
+    """The funnel whose neck `draws` (n, M + K) miss the most, or None if the model has none."""
+    regression, distribution, M = exact.regression, exact.distribution, exact.regression.M
+    necks = []
     for term in regression.terms:
-        hyperparameters = regression.hyperparameters_in(term.spread)
-        if term.observed or len(hyperparameters) != 1:
-            continue
-        j = M + hyperparameters[0]
-        marginal = exact.distribution.marginal(j)
-        low, high = marginal.interval(0.98)
-        if not 0 < NARROWING * low < high:
-            continue
-
-        gap = Derived((term.value - term.mean).ravel()[0], exact.conditional, exact.quadrature)
-        ours, theirs = (
-            exact.distribution.sample(POINTS, seed=0),
-            draws[:: max(len(draws) // POINTS, 1)],
-        )
-        points = [
-            np.column_stack([gap.at(rows[:, :M], exact.distribution.unbounded(rows)), rows[:, j]])
-            for rows in (ours, theirs[:POINTS])
-        ]
-        ends = exact.quadrature.peak + np.array([[0.0], [1.0]])
-        sds = [regression.evaluate(term.sd, np.zeros(M), u).mean() for u in ends]
-        widens = bool(sds[1] > sds[0])
-        neck = float(np.quantile(draws[:, j], LOWEST_DRAWS if widens else 1 - LOWEST_DRAWS))
-        below = float(marginal.cdf(neck))
-        weight = next(weight for weight in regression.weights if weight.name == term.name)
-        share = below if widens else 1 - below
-        return Funnel(
-            weight.labels[0], regression.labels[j], points[0], points[1], neck, widens, share
-        )
-    return None
+        for k in () if term.observed else regression.hyperparameters_in(term.spread):
+            marginal = distribution.marginal(M + k)
+            low, high = marginal.interval(0.98)
+            if not 0 < NARROWING * low < high:
+                continue
+            ends = exact.quadrature.peak + np.outer([0, 1], np.arange(regression.K) == k)
+            sds = [regression.evaluate(term.sd, np.zeros(M), u).mean() for u in ends]
+            widens = bool(sds[1] > sds[0])
+            neck = float(np.quantile(draws[:, M + k], LOWEST_DRAWS if widens else 1 - LOWEST_DRAWS))
+            below = float(marginal.cdf(neck))
+            necks.append((below if widens else 1 - below, term, M + k, neck, widens))
+    if not necks:
+        return None
+    share, term, j, neck, widens = max(necks, key=lambda found: found[0])
+    gap = Derived((term.value - term.mean).ravel()[0], exact.conditional, exact.quadrature)
+    ours, theirs = (
+        np.column_stack([gap.at(rows[:, :M], distribution.unbounded(rows)), rows[:, j]])
+        for rows in (distribution.sample(POINTS, seed=0), draws[:: len(draws) // POINTS + 1])
+    )
+    weight = next(weight for weight in regression.weights if weight.name == term.name)
+    return Funnel(weight.labels[0], regression.labels[j], ours, theirs, neck, widens, share)

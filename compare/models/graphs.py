@@ -1,5 +1,6 @@
 """Evaluate pieces of a model's PyTensor graph with NumPy, so that nothing waits for a compiler."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -44,11 +45,10 @@ def sources(graphs: Iterable[Graph]) -> set[Graph]:
     return set(walk(graphs, inputs))
 
 
-def is_one_number(graph: Graph) -> bool:
-    """Is `graph` known to hold a single float, whatever its number of axes?"""
-    if not isinstance(graph.type, pt.TensorType):
-        return False
-    return graph.dtype.startswith("float") and all(graph.type.broadcastable)
+def static_size(graph: Graph) -> float:
+    """The number of floats in `graph`; infinity if its type does not say, or it holds others."""
+    is_floats = isinstance(graph.type, pt.TensorType) and graph.dtype.startswith("float")
+    return math.prod(graph.type.shape) if is_floats and None not in graph.type.shape else math.inf
 
 
 def join(parts: Sequence[Graph]) -> Graph:
@@ -67,7 +67,7 @@ def rebuild(graphs: Sequence[Graph], replacements: dict[Graph, Graph]) -> list[G
     """
     new = dict(replacements)
     for graph in graph_inputs(graphs, blockers=replacements):
-        if isinstance(graph, TensorSharedVariable):
+        if isinstance(graph, TensorSharedVariable) and graph not in new:
             new[graph] = pt.constant(graph.get_value())
     for node in toposort(graphs, blockers=replacements):
         inputs = [new.get(graph, graph) for graph in node.inputs]
@@ -117,14 +117,16 @@ def shape_of(graph: Graph) -> tuple[int, ...]:
     return tuple(map(int, function(inputs, [graph.shape])(*values)[0]))
 
 
-def batched(vectors: Sequence[Graph], outputs: Sequence[Graph]) -> Evaluate:
+def batched(
+    vectors: Sequence[Graph], outputs: Sequence[Graph], fixed: Sequence[Graph] = ()
+) -> Evaluate:
     """`outputs` as a function of n values of each of `vectors`, given as the rows of arrays.
 
-    Each result has a leading axis of length n.
+    One value of each of `fixed` follows those. Each result has a leading axis of length n.
     """
     stacks = [pt.dmatrix(shape=(None, *vector.type.shape)) for vector in vectors]
     replacements = dict(zip(vectors, stacks, strict=True))
-    evaluate = function(stacks, vectorize_graph(list(outputs), replacements))
+    evaluate = function([*stacks, *fixed], vectorize_graph(list(outputs), replacements))
 
     def evaluate_rows(*values: Array) -> list[Array]:
         results = []

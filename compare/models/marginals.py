@@ -2,7 +2,8 @@
 
 A weight is a mixture of Gaussians, one for each node. The hyperparameters have a table of their
 density: the first its marginal distribution, and the second its distribution given the first.
-Through those CDFs, right draws become independent and uniform (Rosenblatt, 1952).
+Through those CDFs, right draws become independent and uniform (Rosenblatt, 1952). More than two
+hyperparameters have only their weighted nodes, and their draws become uncorrelated normals.
 """
 
 from dataclasses import dataclass, field
@@ -13,12 +14,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.integrate import cumulative_simpson
 from scipy.interpolate import make_interp_spline
-from scipy.ndimage import map_coordinates
+from scipy.ndimage import gaussian_filter1d, map_coordinates
 from scipy.optimize import brentq
 from scipy.special import ndtr, ndtri
 
 from analytic.qr import add_rows
-from analytic.validation import Array
+from analytic.validation import Array, InputError
+from compare.models.grid import Grid
 from compare.models.quadrature import Quadrature
 
 LIGHTEST = 1e-14  # a node of less weight changes no probability that is reported
@@ -70,11 +72,13 @@ class Mixture:
 
     def quantile(self, p: float) -> Array:
         """The value with probability p below it."""
+        if not 0 < p < 1:
+            raise InputError(f"p must lie between 0 and 1 (0.975 for 97.5%), not {p:g}")
         if self.means.ndim == 2:
             pairs = zip(self.means, self.sds, strict=True)
             return np.array([Mixture(self.weights, m, s).quantile(p) for m, s in pairs])
         own = self.means + self.sds * ndtri(p)  # it lies among the nodes' own quantiles
-        precision = 1e-10 * self.sds[np.argmax(self.weights)]
+        precision = 1e-10 * self.sds[np.argmax(self.weights)] + 1e-300
         if not self.cdf(own.min()) < p < self.cdf(own.max()):  # they are all but the same
             return own[np.argmax(self.weights)]
         return np.asarray(
@@ -114,13 +118,15 @@ def outline(weights: Array, means: Array, roots: Array, level: float) -> Array:
 
 FINE_POINTS = {1: 16_385, 2: 1_025}  # along each axis, for K hyperparameters
 SOFTENING = 30.0
+WHITENING_ROUNDS = 6
+RAREST = 1e-5
 DEEPEST = 600.0  # nats below the peak, for a density of zero
 
 
-class HyperparameterTable:
+class GridTable:
     """The hyperparameters' density on a fine grid of v, the quadrature's own coordinate."""
 
-    def __init__(self, quadrature: Quadrature) -> None:
+    def __init__(self, quadrature: Grid) -> None:
         self.axes = quadrature.axes
         self.v = [np.linspace(a.v[0], a.v[-1], FINE_POINTS[len(self.axes)]) for a in self.axes]
         # A log density can plunge like -exp(2 u). A spline follows the log of its depth better.
@@ -137,16 +143,16 @@ class HyperparameterTable:
         per_u = density / (density.sum() * (v[1] - v[0]) * axis.unit * np.cosh(v))
         return axis.u_at(v), per_u, _cdf(density)
 
-    def to_uniform(self, u: Array) -> Array:
-        """The CDFs of draws u, shape (n, K)."""
+    def whiten(self, u: Array) -> Array:
+        """Draws u, shape (n, K), as independent standard normals."""
         v = [axis.v_at(u[:, k]) for k, axis in enumerate(self.axes)]
         columns = [np.interp(v[0], self.v[0], self.marginal(0)[2])]
         if len(v) == 2:
             columns.append(self._second_given_first(v[0], v[1]))
-        return np.column_stack(columns)
+        return normal_scores(np.column_stack(columns))
 
     def from_uniform(self, p: Array) -> Array:
-        """The u that have the CDFs p: the inverse of `to_uniform`."""
+        """Draws of u, from uniform ones."""
         v = [np.interp(p[:, 0], self.marginal(0)[2], self.v[0])]
         if len(self.axes) == 2:
             low, high = np.full(len(p), self.v[1][0]), np.full(len(p), self.v[1][-1])
@@ -166,6 +172,55 @@ class HyperparameterTable:
             np.interp(a, v, np.arange(len(v))) for a, v in zip((first, second), self.v, strict=True)
         ]
         return map_coordinates(self._conditional_cdfs, position, order=1, mode="nearest")
+
+
+class NodeTable:
+    """The same from the weighted nodes of an importance sample."""
+
+    def __init__(self, quadrature: Quadrature) -> None:
+        kept = quadrature.weights > LIGHTEST
+        self._u, self._weights = quadrature.u[kept], quadrature.weights[kept]
+        # Making each column normal leaves them correlated, and the reverse; taking turns does both.
+        self._steps: list[tuple[Array, list[tuple[Array, Array]]]] = []
+        z, rotation = self._u, np.eye(self._u.shape[1])
+        for _ in range(WHITENING_ROUNDS):
+            self._steps.append((rotation, [self._cdf(column) for column in (z @ rotation).T]))
+            z = self._step(z, *self._steps[-1])
+            rotation = np.linalg.inv(np.linalg.cholesky(np.cov(z.T, aweights=self._weights))).T
+
+    def marginal(self, k: int) -> tuple[Array, Array, Array]:
+        """Fine values of u along axis k, with the marginal density over u and the CDF at each."""
+        values, cdf = self._cdf(self._u[:, k])
+        u = np.linspace(values[0], values[-1], FINE_POINTS[1])
+        low, high = np.interp([0.25, 0.75], cdf, values)
+        cdf = np.interp(u, values, cdf)
+        return u, gaussian_filter1d(np.gradient(cdf, u), (high - low) / 10 / (u[1] - u[0])), cdf
+
+    def whiten(self, u: Array) -> Array:
+        """Draws u, shape (n, K), as uncorrelated standard normals."""
+        for step in self._steps:
+            u = self._step(u, *step)
+        return u
+
+    def from_uniform(self, p: Array) -> Array:
+        """Nodes, each as often as its weight says."""
+        return self._u[np.searchsorted(np.cumsum(self._weights)[:-1], p[:, 0])]
+
+    def _cdf(self, values: Array) -> tuple[Array, Array]:
+        """It stops short of 0 and 1, since the nodes cannot tell how rare the extremes are."""
+        order = np.argsort(values)
+        cdf = np.cumsum(self._weights[order]) - self._weights[order] / 2
+        return values[order], cdf.clip(RAREST, 1 - RAREST)
+
+    @staticmethod
+    def _step(z: Array, rotation: Array, cdfs: list[tuple[Array, Array]]) -> Array:
+        pairs = zip((z @ rotation).T, cdfs, strict=True)
+        return ndtri(np.column_stack([np.interp(column, *cdf) for column, cdf in pairs]))
+
+
+def table_of(quadrature: Quadrature) -> GridTable | NodeTable:
+    """The hyperparameters' distribution, from either kind of nodes."""
+    return GridTable(quadrature) if isinstance(quadrature, Grid) else NodeTable(quadrature)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,26 +1,31 @@
 """Match the variables of anyone's trace to those of a model, by name."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pymc as pm
 
 from analytic.validation import Array, InputError
 from compare.inputs.traces import Trace
 from compare.inputs.variables import UNNAMED, Variables, as_variables
 from compare.models.derived import Derived
 from compare.models.exact import ExactPosterior
+from compare.models.graphs import function, rebuild
 from compare.models.regression import Regression, Variable
 from mcmc.draws import check_budget
 
 
-def match_trace(source: Any, exact: ExactPosterior) -> Trace:
+def match_trace(source: Any, model: pm.Model, exact: ExactPosterior) -> Trace:
     """The draws in `source`, as columns in the model's own order.
 
     A missing weight is worked out from a Deterministic that the trace has, as z is from
     theta = mu + tau * z. Raises InputError if a variable is missing, or has another shape.
     """
     regression = exact.regression
-    variables = as_variables(_with_chain_axis(source, regression))
+    variables = as_variables(_with_chain_axis(source, regression), model.named_vars)
+    parts = [{name: _aligned(part[name], name, model) for name in part} for part in variables.parts]
+    variables = replace(variables, parts=parts)
     present = [variable for variable in regression.variables if variable.name in variables.shapes]
     missing = [variable for variable in regression.variables if variable not in present]
     if not present or set(missing) & set(regression.hyperparameters):
@@ -39,15 +44,63 @@ def match_trace(source: Any, exact: ExactPosterior) -> Trace:
         draws[:, variable.columns] = _solve(variable, derived, values, draws, exact)
         missing.remove(variable)
         used.append(name)
-        readings.append(
-            f"The trace has no {variable.name}, so that was worked out from its {name}."
-        )
+        if not variable.name.endswith("__"):
+            readings.append(
+                f"The trace has no {variable.name}, so that was worked out from its {name}."
+            )
 
     # PyMC's own transformed copies, such as sigma_log__, end in two underscores.
     unread = [name for name in variables.shapes if name not in used and not name.endswith("__")]
-    w, hyperparameters = np.split(draws.reshape(chains, length, -1), [regression.M], axis=2)
+    w, hyperparameters = np.split(draws.reshape(chains, length, -1), [exact.distribution.size], 2)
     return Trace(
-        w, hyperparameters, variables.divergences, reading=" ".join(readings), unread=tuple(unread)
+        w,
+        hyperparameters,
+        divergences=variables.divergences,
+        reading=" ".join(readings),
+        unread=tuple(unread),
+        problems=_other_data(variables, model, regression),
+    )
+
+
+def _aligned(array: Any, name: str, model: pm.Model) -> Any:
+    """With its dimensions and their labels in the model's order, where both have labels."""
+    dims = list(model.named_vars_to_dims.get(name, ()))
+    if not dims or not set(dims) <= set(getattr(array, "dims", ())):
+        return array
+    array = array.transpose(..., *dims)
+    for dim in dims:
+        if model.coords.get(dim) is None or dim not in array.coords:
+            continue
+        ours, theirs = (list(map(str, own)) for own in (model.coords[dim], array[dim].values))
+        if ours == theirs or not set(ours) & set(theirs):  # as when a trace only counts them
+            continue
+        if sorted(ours) == sorted(set(theirs)):
+            place = {label: i for i, label in enumerate(theirs)}
+            array = array.isel({dim: [place[label] for label in ours]})
+        elif theirs != list(map(str, range(len(ours)))) and "chain" in array.dims:
+            odd = sorted(set(ours) ^ set(theirs))[:5]
+            raise InputError(f"the trace and the model have other labels along {dim!r}: {odd}")
+    return array
+
+
+def _other_data(variables: Variables, model: pm.Model, regression: Regression) -> tuple[str, ...]:
+    """A sentence, if the trace records data that are not the model's."""
+    ours = dict(regression.data)
+    for rv in model.observed_RVs:
+        ours[rv.name] = function([], rebuild([model.rvs_to_values[rv]], {}))()[0]
+    differing = []
+    for name in ours.keys() & variables.data.keys():
+        own, recorded = np.ravel(ours[name]), np.ravel(_aligned(variables.data[name], name, model))
+        if recorded.dtype.kind in "fiub" and not (
+            own.shape == recorded.shape and np.allclose(own, recorded, 1e-6, 0, equal_nan=True)
+        ):
+            differing.append(repr(name))
+    if not differing:
+        return ()
+    names = ", ".join(sorted(differing))
+    return (
+        f"The model's data are not those of the trace: they differ in {names}. "
+        "If pm.set_data has changed them since sampling, set them back.",
     )
 
 
@@ -92,7 +145,7 @@ def _find_stand_in(
         if len(involved) != 1:
             continue
         own = A[:, involved[0].columns]
-        if own.shape[0] == own.shape[1] == np.linalg.matrix_rank(own):
+        if own.shape[0] <= 2 * own.shape[1] == 2 * np.linalg.matrix_rank(own):  # not a long mean
             return involved[0], name
     raise _missing(missing, variables)
 
@@ -105,7 +158,10 @@ def _solve(
     if not np.isfinite(u).all():
         raise InputError("the trace has hyperparameters outside the range that their priors allow")
     gap = values - derived.affine_at(draws[:, : exact.regression.M], u)
+    solved = np.empty((len(draws), len(variable.labels)))
     for part in derived.parts(len(draws)):
-        A = derived.matrices(u[part])[..., variable.columns]
-        gap[part] = np.linalg.solve(A, gap[part, :, None])[..., 0]
-    return gap
+        A, b = derived.matrices(u[part])[..., variable.columns], gap[part, :, None]
+        if A.shape[1] > A.shape[2]:  # as for a ZeroSumNormal
+            A, b = A.transpose(0, 2, 1) @ A, A.transpose(0, 2, 1) @ b
+        solved[part] = np.linalg.solve(A, b)[..., 0]
+    return solved

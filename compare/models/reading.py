@@ -5,43 +5,83 @@ given the others.
 """
 
 import math
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pymc as pm
+import pytensor
 import pytensor.tensor as pt
 from pymc.distributions.continuous import FlatRV, HalfFlatRV
+from pymc.distributions.shape_utils import change_dist_size
 from pymc.logprob.basic import transformed_conditional_logp
+from pytensor.compile.mode import Mode
+from pytensor.compile.sharedvalue import SharedVariable
 from pytensor.graph.traversal import ancestors
-from pytensor.scalar import Cos, Mod, Mul, Sin, Tan
+from pytensor.scalar import Cos, Mod, Sin, Tan
 from pytensor.tensor.random.basic import MvNormalRV, NormalRV
 from pytensor.tensor.random.op import RNGConsumerOp
 
-from analytic.validation import MAX_WEIGHTS
+from analytic.validation import MAX_WEIGHTS, Array
+from compare.models.bambi_models import with_bambis_labels
 from compare.models.graphs import (
     Graph,
+    batched,
     function,
     is_elementwise,
-    is_one_number,
     join,
     rebuild,
     sources,
 )
-from compare.models.regression import Regression, Term, Variable, refusal
+from compare.models.regression import Regression, Term, Variable, labels_of, refusal
+from compare.models.rows import nonlinear_in, require_size
+from compare.models.terms import gaussian_terms, is_zero_sum
 
-MAX_HYPERPARAMETERS = 2
-MAX_WEIGHTS_WITH_TWO = 250
+MAX_HYPERPARAMETERS = 5
+MAX_WEIGHTS_WITH_SEVERAL = 250
+PRIOR_DRAWS = 4096
+Shapes = dict[str, tuple[int, ...]]
+Terms = dict[Graph, list[Term] | None]
 
 
 def read_regression(model: pm.Model) -> Regression:
     """Sort the variables of `model` into weights and hyperparameters, or say what prevents it."""
-    require_supported_kinds(model)
+    _require_plain_variables(model)
+    terms = {rv: gaussian_terms(model, rv) for rv in model.basic_RVs}
+    for rv in model.observed_RVs:
+        if terms[rv] is None:
+            raise refusal(
+                f"{rv.name!r} has {_with_article(family(rv))} likelihood, and only Normal and "
+                "MvNormal observations keep the weights Gaussian"
+            )
     shapes = _shapes(model)
-    gaussians = [rv for rv in model.basic_RVs if is_gaussian(model, rv)]
-    terms = {rv: _term(model, rv) for rv in gaussians if not isinstance(rv.owner.op, FlatRV)}
+    nonlinear: dict[Graph, str] = {}
+    while True:
+        reasons = _hyperparameters_and_why(model, shapes, terms, nonlinear)
+        regression = _regression(model, shapes, terms, reasons)
+        if not (found := _nonlinear_weight(regression)):
+            return with_bambis_labels(model, regression)
+        name, reason = found
+        nonlinear[next(rv for rv in model.free_RVs if _name(model, rv) == name)] = reason
 
-    reasons = hyperparameters_and_why(model, shapes, terms)
+
+def _nonlinear_weight(regression: Regression) -> tuple[str, str] | None:
+    """A variable that was taken for a weight and cannot be one, and why."""
+    for term in regression.terms:
+        for graph in sources([term.value, term.mean, term.spread]):
+            is_data = isinstance(graph, pt.TensorConstant) and graph.data.size > 1
+            if is_data and not np.isfinite(graph.data).all():
+                raise refusal(f"the data of {term.name!r} hold NaN or infinity: drop those rows")
+        require_size(term, regression)
+        if variable := nonlinear_in(term.mean, regression):
+            return variable.name, f"enters the mean of {term.name!r} nonlinearly"
+    return None
+
+
+def _regression(
+    model: pm.Model, shapes: Shapes, terms: Terms, reasons: dict[Graph, str]
+) -> Regression:
     weight_rvs = [rv for rv in model.free_RVs if rv not in reasons]
     other_rvs = [rv for rv in model.free_RVs if rv in reasons]
     variables = _lay_out(model, weight_rvs + other_rvs, shapes)
@@ -53,19 +93,29 @@ def read_regression(model: pm.Model) -> Regression:
     values = [model.rvs_to_values[rv] for rv in weight_rvs + other_rvs]
     parts = [w[v.columns].reshape(v.shape) for v in weights] + _split(u, hyperparameters, M)
     replacements = dict(zip(values, parts, strict=True))
+    containers = {one.name: one for one in model.data_vars if isinstance(one, SharedVariable)}
+    data = {name: container.get_value() for name, container in containers.items()}
 
-    def of_w_and_u(graphs: Sequence[Graph]) -> list[Graph]:
-        return rebuild(graphs, replacements)
+    def of_w_and_u(graphs: Sequence[Graph], changed: Mapping[str, Array] = {}) -> list[Graph]:
+        frozen = {containers[name]: pt.constant(own) for name, own in {**data, **changed}.items()}
+        return rebuild(graphs, replacements | frozen)
 
-    kept = []
-    for rv, term in terms.items():
-        if rv not in reasons:
+    originals = {}  # of each rebuilt term
+    for rv in weight_rvs + model.observed_RVs:
+        for term in terms[rv] or ():
             graphs = of_w_and_u([term.value, term.mean, term.spread])
             _require_ordinary(term.name, graphs, u)
-            kept.append(Term(term.name, term.observed, term.multivariate, *graphs))
-    log_densities = _log_densities(model, kept, replacements)
-    deterministics = of_w_and_u(model.replace_rvs_by_values(model.deterministics))
+            originals[Term(term.name, term.observed, term.multivariate, *graphs)] = term
+
+    def observed_at(term: Term, changed: Mapping[str, Array]) -> Term:
+        mean, spread = of_w_and_u([originals[term].mean, originals[term].spread], changed)
+        return replace(term, value=mean, mean=mean, spread=spread)
+
+    log_densities = _log_densities(model, list(originals), replacements)
+    named = model.deterministics + [rv for rv in weight_rvs if is_zero_sum(model, rv)]
+    deterministics = zip(named, of_w_and_u(model.replace_rvs_by_values(named)), strict=True)
     given = pt.dvector("hyperparameters", shape=(K,))
+    u_of_given = join(_unbounded(model, other_rvs, _split(given, hyperparameters, M)))
     flat = any(isinstance(rv.owner.op, FlatRV | HalfFlatRV) for rv in model.free_RVs)
     zero = pt.constant(np.float64(0))
     return Regression(
@@ -73,21 +123,39 @@ def read_regression(model: pm.Model) -> Regression:
         hyperparameters=hyperparameters,
         w=w,
         u=u,
-        terms=kept,
+        terms=list(originals),
         hyperparameter_values=join(of_w_and_u(model.replace_rvs_by_values(other_rvs))),
         hyperparameter_log_prior=sum(
             (log_densities[rv] for rv in other_rvs + model.potentials), zero
         ),
         log_joint=sum(log_densities.values(), zero),
-        deterministics={
-            named.name: graph
-            for named, graph in zip(model.deterministics, deterministics, strict=True)
-            if not _is_random(graph)
-        },
+        deterministics={one.name: graph for one, graph in deterministics if not _is_random(graph)},
         given_hyperparameters=given,
-        u_of_given=join(_unbounded(model, other_rvs, _split(given, hyperparameters, M))),
+        u_of_given=u_of_given,
         proper=not flat and not model.potentials,
+        data=data,
+        observed_at=observed_at,
+        prior_draws=batched([given], [u_of_given])(_prior_draws(other_rvs, hyperparameters))[0],
     )
+
+
+def _prior_draws(rvs: list[Graph], variables: list[Variable]) -> Array:
+    """They only tell the search for peaks where to look, so each may ignore the others."""
+    columns = [np.empty((PRIOR_DRAWS, 0))]
+    for rv, variable in zip(rvs, variables, strict=True):
+        many = change_dist_size(rv, PRIOR_DRAWS, expand=True)
+        try:
+            with pytensor.config.change_flags(cxx=""), np.errstate(all="ignore"):
+                values = pm.draw(many, random_seed=len(columns), mode=Mode("py", None))
+        except (NotImplementedError, ValueError):  # a flat prior, or parameters out of range
+            values = np.exp(np.random.default_rng(0).normal(0, 3, (PRIOR_DRAWS, *variable.shape)))
+        columns.append(values.reshape(PRIOR_DRAWS, -1))
+    return np.hstack(columns)
+
+
+def _name(model: pm.Model, rv: Graph) -> str:
+    """A ZeroSumNormal's weights are its transformed value, and go by that one's name."""
+    return str(model.rvs_to_values[rv].name if is_zero_sum(model, rv) else rv.name)
 
 
 def _shapes(model: pm.Model) -> dict[str, tuple[int, ...]]:
@@ -128,18 +196,12 @@ def _is_random(graph: Graph) -> bool:
     return any(v.owner and isinstance(v.owner.op, RNGConsumerOp) for v in sources([graph]))
 
 
-def _term(model: pm.Model, rv: Graph) -> Term:
-    op = rv.owner.op
-    mean, spread = model.replace_rvs_by_values(list(op.dist_params(rv.owner)))
-    observed, multivariate = rv in model.observed_RVs, isinstance(op, MvNormalRV)
-    return Term(rv.name, observed, multivariate, model.rvs_to_values[rv], mean, spread)
-
-
-def _lay_out(model: pm.Model, rvs: list[Graph], shapes: dict[str, Any]) -> list[Variable]:
+def _lay_out(model: pm.Model, rvs: list[Graph], shapes: Shapes) -> list[Variable]:
     variables, start = [], 0
     for rv in rvs:
-        transformed = model.rvs_to_transforms[rv] is not None
-        variables.append(Variable(rv.name, shapes[rv.name], start, family(rv), transformed))
+        name, transformed = _name(model, rv), model.rvs_to_transforms[rv] is not None
+        labels = labels_of(model, name, shapes[name])
+        variables.append(Variable(name, shapes[name], start, family(rv), transformed, labels))
         start = variables[-1].columns.stop
     return variables
 
@@ -151,19 +213,18 @@ def _require_sizes(M: int, K: int, reasons: dict[str, str]) -> None:
             f"{K:,} of its numbers cannot be Gaussian weights ({listed}), "
             f"and at most {MAX_HYPERPARAMETERS} can be integrated out"
         )
-    if M == 0:
-        because = f" ({listed})" if listed else ""
-        raise refusal(f"it has no Normal, MvNormal or Flat variable to serve as a weight{because}")
-    if M > MAX_WEIGHTS or (K == 2 and M > MAX_WEIGHTS_WITH_TWO):
+    if M + K == 0:
+        raise refusal("it has no free variable")
+    if M > (MAX_WEIGHTS if K < 2 else MAX_WEIGHTS_WITH_SEVERAL):
         raise refusal(
             f"it has {M:,} weights, over the limit of {MAX_WEIGHTS}, "
-            f"or {MAX_WEIGHTS_WITH_TWO} with two hyperparameters"
+            f"or {MAX_WEIGHTS_WITH_SEVERAL} with several hyperparameters"
         )
 
 
 def _require_ordinary(name: str, graphs: list[Graph], u: Graph) -> None:
     if any(_is_random(graph) for graph in graphs):
-        raise refusal(f"{name!r} depends on a minibatch, or a random variable outside the model")
+        raise refusal(f"{name!r} depends on a random variable outside the model")
     for graph in ancestors(graphs):
         if is_elementwise(graph, Sin | Cos | Tan | Mod) and u in sources([graph]):
             raise refusal(
@@ -203,19 +264,17 @@ def _with_article(name: str) -> str:
     return f"an {name}" if name[0] in "AEIO" else f"a {name}"
 
 
-def is_gaussian(model: pm.Model, rv: Graph) -> bool:
-    """Is its log density quadratic in its own value, over all real values?"""
-    kinds = NormalRV | MvNormalRV | FlatRV
-    return isinstance(rv.owner.op, kinds) and model.rvs_to_transforms[rv] is None
-
-
-def require_supported_kinds(model: pm.Model) -> None:
-    """Refuse other likelihoods than the Gaussian, and variables that are not continuous."""
-    for rv in model.observed_RVs:
-        if not isinstance(rv.owner.op, NormalRV | MvNormalRV):
+def _require_plain_variables(model: pm.Model) -> None:
+    """Refuse minibatches, and variables that are not continuous tensors."""
+    observed = [model.rvs_to_values[rv] for rv in model.observed_RVs]
+    for graph in ancestors([*model.basic_RVs, *observed]):
+        if graph.owner and "Minibatch" in type(graph.owner.op).__name__:
+            raise refusal("it uses a Minibatch, so its density is random. Give it all the data")
+    for rv in model.basic_RVs:
+        if not isinstance(rv.type, pt.TensorType):
             raise refusal(
-                f"{rv.name!r} has {_with_article(family(rv))} likelihood, and only Normal and "
-                "MvNormal observations keep the weights Gaussian"
+                f"{rv.name!r} comes from pymc.dims, whose labelled tensors are not read. Write it "
+                "with pm.Normal(..., dims=...) and the like"
             )
     for rv in model.free_RVs:
         if not rv.dtype.startswith("float"):
@@ -226,46 +285,27 @@ def require_supported_kinds(model: pm.Model) -> None:
             raise refusal(f"{rv.name!r} is a {rv.dtype}: set PyTensor's floatX to float64")
 
 
-def hyperparameters_and_why(
-    model: pm.Model,
-    shapes: dict[str, tuple[int, ...]],
-    terms: dict[Graph, Term],
+def _hyperparameters_and_why(
+    model: pm.Model, shapes: Shapes, terms: Terms, nonlinear: dict[Graph, str]
 ) -> dict[Graph, str]:
     """The free variables that are not Gaussian given the others, each with the reason."""
-    reasons = {}
+    reasons = dict(nonlinear)
     for rv in model.free_RVs:
-        if not is_gaussian(model, rv):
+        if terms[rv] is None:
             reasons[rv] = f"has {_with_article(family(rv))} prior"
             if isinstance(rv.owner.op, NormalRV | MvNormalRV | FlatRV):
                 reasons[rv] = "is constrained by a transform"
-            if shapes[model.rvs_to_values[rv].name] != shapes[rv.name]:
-                raise refusal(f"{rv.name!r} {reasons[rv]}, which ties its elements together")
 
     def entering(*graphs: Graph) -> list[Graph]:
         found = sources(graphs)
         return [rv for rv in model.free_RVs if model.rvs_to_values[rv] in found]
 
-    for term in terms.values():
+    for term in chain.from_iterable(own for own in terms.values() if own):
         for rv in entering(term.spread):
             reasons.setdefault(rv, f"sets the spread of {term.name!r}")
-
-    # A non-centred log scale: exp(a) * z, for one number a and a vector of weights z.
-    single = {rv for rv in model.free_RVs if math.prod(shapes[rv.name]) == 1}
-    for graph in sources([term.mean for term in terms.values()]):
-        if is_elementwise(graph, Mul):
-            factors = [(f, set(entering(f)) - set(reasons)) for f in graph.owner.inputs]
-            if any(rvs - single for _, rvs in factors):
-                for factor, rvs in factors:
-                    if len(rvs) == 1 and rvs <= single and is_one_number(factor):
-                        reasons[rvs.pop()] = "multiplies other weights"
-
     for potential in model.potentials:
         for rv in entering(*model.replace_rvs_by_values([potential])):
-            if rv not in reasons:
-                raise refusal(
-                    f"the Potential {potential.name!r} depends on {rv.name!r}, "
-                    "and a Potential may depend on the hyperparameters alone"
-                )
+            reasons.setdefault(rv, f"enters the Potential {potential.name!r}")
     for hyperparameter in reversed(model.free_RVs):  # a prior can only refer to what came before it
         if hyperparameter in reasons:
             parameters = [
@@ -275,4 +315,7 @@ def hyperparameters_and_why(
             ]
             for rv in entering(*model.replace_rvs_by_values(parameters)):
                 reasons.setdefault(rv, f"enters the prior of {hyperparameter.name!r}")
+    for rv, reason in reasons.items():
+        if shapes[model.rvs_to_values[rv].name] != shapes[rv.name]:
+            raise refusal(f"{rv.name!r} {reason}, and its elements are tied together")
     return {rv: reasons[rv] for rv in model.free_RVs if rv in reasons}

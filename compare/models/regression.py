@@ -5,7 +5,10 @@ group's sd. They are handled as u, on the unbounded axis that PyMC samples: ln s
 """
 
 import math
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
+from typing import Any
 
 import numpy as np
 import pytensor.tensor as pt
@@ -14,7 +17,7 @@ from analytic.validation import Array, InputError
 from compare.models.graphs import ANYWHERE, Graph, batched, function, shape_of
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Variable:
     """A free variable of the model, and its columns in a draw of (weights, hyperparameters)."""
 
@@ -23,20 +26,23 @@ class Variable:
     start: int
     prior: str  # such as "HalfNormal"
     transformed: bool
+    labels: Sequence[str]  # of its elements, such as "mu[placebo]"
 
     @property
     def columns(self) -> slice:
         return slice(self.start, self.start + math.prod(self.shape))
 
-    @property
-    def labels(self) -> list[str]:
-        if not self.shape:
-            return [self.name]
-        return [f"{self.name}[{', '.join(map(str, i))}]" for i in np.ndindex(self.shape)]
-
     def take(self, draws: Array) -> Array:
         """This variable's part of `draws`, whose last axis has all the columns."""
         return draws[..., self.columns].reshape(draws.shape[:-1] + self.shape)
+
+
+def labels_of(model: Any, name: str, shape: tuple[int, ...]) -> list[str]:
+    """A name for each element of a variable, from the model's coordinates where it has them."""
+    dims = [*model.named_vars_to_dims.get(name, ()), *[None] * len(shape)]
+    axes = [model.coords.get(dim) or () for dim in dims]
+    axes = [own if len(own) == n else range(n) for own, n in zip(axes, shape, strict=False)]
+    return [f"{name}[{', '.join(map(str, at))}]" if at else name for at in product(*axes)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,6 +108,9 @@ class Regression:
     given_hyperparameters: Graph  # a vector like `hyperparameter_values`, and
     u_of_given: Graph  # the u that it comes from
     proper: bool  # are all the priors known to integrate to 1?
+    data: Mapping[str, Array]  # the values of the model's `pm.Data`, when it was read
+    observed_at: Callable[[Term, Mapping[str, Array]], Term]  # a term with other such values
+    prior_draws: Array  # of u, shape (n, K); some may not be finite
 
     @property
     def M(self) -> int:
@@ -119,6 +128,12 @@ class Regression:
     def labels(self) -> list[str]:
         """A name for each of the M + K columns of a draw."""
         return [label for variable in self.variables for label in variable.labels]
+
+    @property
+    def likelihood(self) -> Term | None:
+        """The largest observed term."""
+        observed = [term for term in self.terms if term.observed]
+        return max(observed, key=lambda term: term.size, default=None)
 
     def evaluate(self, graph: Graph, w: Array, u: Array) -> Array:
         """The value of one of the graphs at one point."""
@@ -143,7 +158,7 @@ def describe(regression: Regression) -> str:
     for weight in regression.weights:
         part = _counted(len(weight.labels), "weight")
         if several:
-            part = f"{weight.name}: {part}"
+            part = f"{weight.name if weight.shape else weight.labels[0]}: {part}"
         if weight.name in terms:
             parts.append(f"{part}, prior sd {sd_words(terms[weight.name], regression)}")
         else:
@@ -161,9 +176,8 @@ def describe(regression: Regression) -> str:
 def sd_words(term: Term, regression: Regression) -> str:
     """A term's sd: a number, a range, or the hyperparameters that set it."""
     if hyperparameters := regression.hyperparameters_in(term.spread):
-        return "set by " + " and ".join(
-            regression.labels[regression.M + k] for k in hyperparameters
-        )
+        labels = regression.labels[regression.M :]
+        return f"set by {' and '.join(labels[k] for k in hyperparameters)}"
     anywhere = np.full(regression.K, ANYWHERE)
     return span(regression.evaluate(term.sd, np.zeros(regression.M), anywhere))
 

@@ -6,8 +6,10 @@ by evaluating the model's own graph at w = 0 and along each axis.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
+from functools import cached_property
+from itertools import combinations, combinations_with_replacement, product
 from typing import Protocol
 
 import numpy as np
@@ -15,30 +17,28 @@ import pytensor.tensor as pt
 from pytensor.graph.traversal import walk
 
 from analytic.qr import add_rows
-from analytic.validation import Array
+from analytic.validation import Array, Mask
 from compare.models.graphs import (
     ANYWHERE,
     Evaluate,
     Graph,
     batched,
-    is_one_number,
     join,
     rebuild,
     shape_of,
     sources,
+    static_size,
 )
-from compare.models.regression import Regression, Term, refusal
+from compare.models.regression import Regression, Term, Variable, refusal
 
 MAX_VALUES = 25_000_000  # rows x (weights + 1), in one term
-MAX_REREAD_VALUES = {
-    1: 1_000_000,
-    2: 50_000,
-}  # the same, if read afresh at each of K hyperparameters
-
-
+# The same, if they are read afresh at each node: with one hyperparameter, and with more.
+MAX_REREAD_VALUES = 1_000_000, 250_000
 # So long a step leaves b behind in the rounding, and A keeps every digit however large b is.
 STEP = 2.0**200
 TOLERANCE = 1e-9
+LIKELY_TRIALS = 4
+LONG = 10_000
 WORKING_VALUES = 4_000_000
 
 
@@ -47,19 +47,27 @@ class AffineMap:
 
     def __init__(self, graph: Graph, w: Graph, s: Graph, rows: int, width: int = 0) -> None:
         self.rows, self.M = rows, w.type.shape[0]
-        # For each point the graph may hold a design matrix, as in (X * w).sum(1), or a covariance.
+        # For each point the graph may hold a design matrix, as in (X * w).sum(1), or more rows.
         self._width = max(self.M, width)
-        self._evaluate = batched([s, w], [graph])
+        # A long graph, or a factorisation, is better taken for one s and many w at a time.
+        factorises = any("Cholesky" in str(one.owner.op) for one in sources([graph]) if one.owner)
+        self._by_turns = rows * self.M > LONG or (factorises and self.M > 0)
+        self._evaluate = batched([w], [graph], [s]) if self._by_turns else batched([w, s], [graph])
 
     def values(self, s: Array, w: Array) -> Array:
         """The graph at each row of s and each row of w: shape (len(s), len(w), rows)."""
-        result = np.empty((len(s) * len(w), self.rows))
+        result = np.empty((len(s), len(w), self.rows))
         step = max(WORKING_VALUES // (self.rows * self._width + 1), 1)
-        for start in range(0, len(result), step):
-            part = result[start : start + step]
+        if self._by_turns:
+            for i, start in product(range(len(s)), range(0, len(w), step)):
+                part = result[i, start : start + step]
+                part[:] = self._evaluate(w[start : start + step], s[i])[0].reshape(part.shape)
+            return result
+        for start in range(0, len(s) * len(w), step):
+            part = result.reshape(-1, self.rows)[start : start + step]
             i, j = np.divmod(start + np.arange(len(part)), len(w))
-            part[:] = self._evaluate(s[i], w[j])[0].reshape(part.shape)
-        return result.reshape(len(s), len(w), self.rows)
+            part[:] = self._evaluate(w[j], s[i])[0].reshape(part.shape)
+        return result
 
     def matrices(self, s: Array) -> Array:
         """[A | b] at each row of s: shape (len(s), rows, M + 1)."""
@@ -117,14 +125,16 @@ class RereadRows:
 class ScaledRows:
     """The usual case: hyperparameters only multiply whole columns, so QR reduces the rows once.
 
-    They enter through a few numbers f, such as sigma and tau. Column j of [A | b] is its
-    value at f = 1 times the product over i of f[i] ** powers[i, j].
+    They enter through a few numbers f, such as sigma and tau. Column j of `matrix` is multiplied
+    by the product over i of f[i] ** powers[i, j]. Those of f that are `shifts`, such as a slope
+    that is not Gaussian, have columns of their own before b, which they then move.
     """
 
     count: int
     factors: Evaluate  # from u to f
     matrix: Array
     powers: Array
+    shifts: Mask
     log_sd_at_one: float
     log_sd_powers: Array
 
@@ -134,13 +144,38 @@ class ScaledRows:
 
     def at(self, u: Array) -> tuple[Array, Array]:
         (f,) = self.factors(u)
-        in_sd = self.log_sd_powers != 0  # the other factors may be negative
-        with np.errstate(all="ignore"):
-            log_sd = self.log_sd_at_one + np.log(f[:, in_sd]) @ self.log_sd_powers[in_sd]
-            return self.matrix * _column_factors(f, self.powers)[:, None, :], log_sd
+        matrices = self.matrix * _column_factors(f, self.powers)[:, None, :]
+        if self.shifts.any():
+            M = matrices.shape[2] - 1 - self.shifts.sum()
+            moved = np.einsum("nij,nj->ni", matrices[..., M:-1], f[:, self.shifts])
+            matrices = np.dstack([matrices[..., :M], matrices[..., -1] - moved])
+        return matrices, self._log_sd(f)
 
     def reduced(self) -> Rows:
         return replace(self, matrix=shorten(self.matrix))
+
+    @cached_property
+    def gram_by_power(self) -> tuple[Array, Array]:
+        """`matrix`^T `matrix` in a few parts, each of which one product of powers of f multiplies.
+
+        Returns those powers, shape (factors, parts), and the parts.
+        """
+        gram = self.matrix.T @ self.matrix
+        own, column_kind = np.unique(self.powers.T, axis=0, return_inverse=True)
+        is_kind = column_kind.ravel() == np.arange(len(own))[:, None]
+        pairs = list(combinations_with_replacement(range(len(own)), 2))
+        masks = [np.outer(is_kind[i], is_kind[j]) for i, j in pairs]
+        parts = np.array([gram * (mask | mask.T) for mask in masks])
+        return np.array([own[i] + own[j] for i, j in pairs]).T, parts
+
+    def gram_factors(self, u: Array) -> tuple[Array, Array]:
+        """For each row of u: what multiplies each of those parts, and the sum of ln sd."""
+        (f,) = self.factors(u)
+        return _column_factors(f, self.gram_by_power[0]), self._log_sd(f)
+
+    def _log_sd(self, f: Array) -> Array:
+        in_sd = self.log_sd_powers != 0  # the other factors may be negative
+        return self.log_sd_at_one + np.log(f[:, in_sd]) @ self.log_sd_powers[in_sd]
 
 
 def shorten(matrix: Array) -> Array:
@@ -155,28 +190,19 @@ def _column_factors(f: Array, powers: Array) -> Array:
     return np.prod(f[..., None] ** powers, axis=-2)
 
 
-def term_rows(term: Term, regression: Regression) -> Rows:
-    """The rows of one term. Raises InputError if it is not affine in w, or is over a limit."""
-    shape = term.shape
-    count, M = math.prod(shape), regression.M
+def require_size(term: Term, regression: Regression) -> None:
+    """Raises InputError if the term is empty, or over the limit."""
+    count, M = math.prod(term.shape), regression.M
     if count == 0:
         raise refusal(f"{term.name!r} is empty")
     if count * (M + 1) > MAX_VALUES:
         what = term.broadcast or f"{term.name!r} has {count:,} rows"
         raise refusal(f"{what}. With {M} weights that is over the limit of {MAX_VALUES:,} values")
-    for graph in sources([term.value, term.mean, term.spread]):
-        if (
-            isinstance(graph, pt.TensorConstant)
-            and graph.data.size > 1
-            and not np.isfinite(graph.data).all()
-        ):
-            raise refusal(f"the data of {term.name!r} hold NaN or infinity: drop those rows")
-    if regression.w in sources([term.mean]):
-        fault = nonlinearity(term.mean, regression, math.prod(shape_of(term.mean)))
-        if fault:
-            raise refusal(f"the mean of {term.name!r} {fault}, so the posterior is not Gaussian")
 
-    width = shape[-1] if term.multivariate else 1  # of the covariance
+
+def term_rows(term: Term, regression: Regression) -> Rows:
+    """The rows of one term. Raises InputError if its sd is not valid, or it is over a limit."""
+    count, width = math.prod(term.shape), term.shape[-1] if term.multivariate else 1
     residual, log_sd = _standardise(term, count)
     rows = _read(residual, log_sd, regression, count, width)
     if isinstance(rows, ScaledRows):
@@ -185,14 +211,11 @@ def term_rows(term: Term, regression: Regression) -> Rows:
         raise refusal(
             f"the sd or covariance of {term.name!r} is not positive, or its data are not finite"
         )
-    values = count * (M + 1) * width
-    if values > MAX_REREAD_VALUES[regression.K]:
+    values, limit = count * max(regression.M + 1, width), MAX_REREAD_VALUES[regression.K > 1]
+    if values > limit:
         raise refusal(
-            f"the hyperparameters do more than multiply the columns of {term.name!r}, so its "
-            f"{values:,} "
-            "values must be read at every node: over the limit of "
-            f"{MAX_REREAD_VALUES[1]:,} with one hyperparameter, or {MAX_REREAD_VALUES[2]:,} with "
-            "two"
+            f"the hyperparameters do more than multiply or shift the columns of {term.name!r}, so "
+            f"its {values:,} values must be read at every node: over the limit of {limit:,}"
         )
     return rows
 
@@ -208,8 +231,10 @@ def _standardise(term: Term, count: int) -> tuple[Graph, Graph]:
     gap = pt.cast(term.value, "float64") - term.mean
     spread = pt.cast(term.spread, "float64")
     if term.multivariate:
-        L = pt.linalg.cholesky(spread)
-        residual = pt.linalg.solve_triangular(L, gap, lower=True, b_ndim=1, check_finite=False)
+        L, identity = pt.linalg.cholesky(spread), np.eye(term.shape[-1])
+        # One inverse serves every row and every w, where a solve would loop over them in Python.
+        inverse = pt.linalg.solve_triangular(L, identity, lower=True, check_finite=False)
+        residual = pt.matmul(inverse, (gap * np.ones(len(identity)))[..., None])[..., 0]
         sd = pt.diagonal(L, axis1=-2, axis2=-1)
     else:
         residual, sd = gap / spread, spread
@@ -224,48 +249,71 @@ def _read(graph: Graph, log_sd: Graph, regression: Regression, count: int, width
     return RereadRows(AffineMap(graph, w, u, count, width), batched([u, w], [log_sd]))
 
 
+@np.errstate(all="ignore")
 def _as_scaled(
     residual: Graph, log_sd: Graph, regression: Regression, count: int, width: int
 ) -> ScaledRows | None:
     """The term as ScaledRows, if it has that form."""
-    entries = _entry_points(residual, regression)
-    f = pt.dvector("f", shape=(len(entries),))
-    cuts = {entry: pt.shape_padleft(f[i], entry.ndim) for i, entry in enumerate(entries)}
+    entries, w, M = _entry_points(residual, regression), regression.w, regression.M
+    edges = np.cumsum([0, *(int(static_size(entry)) for entry in entries)]).tolist()
+    F = edges[-1]
+    f = pt.dvector("f", shape=(F,))
+    cuts = {
+        entry: f[start:stop].reshape(entry.type.shape)
+        for entry, start, stop in zip(entries, edges, edges[1:], strict=False)
+    }
     residual, log_sd = rebuild([residual, log_sd], cuts | {regression.u: pt.zeros(regression.K)})
-    affine = AffineMap(residual, regression.w, f, count, width)
-    log_sd_at = batched([f, regression.w], [log_sd])
+    log_sd_at = batched([f, w], [log_sd])
 
     def measure(points: Array) -> Array:
-        return log_sd_at(points, np.zeros((len(points), regression.M)))[0]
+        return log_sd_at(points, np.zeros((len(points), M)))[0]
 
     # Each power is read off from what multiplying one factor by 4 does.
-    points = 1 + 3 * np.eye(len(entries) + 1, len(entries), -1)
-    matrix = affine.matrices(points[:1])[0]
-    norms = [np.linalg.norm(affine.matrices(point[None])[0], axis=0) for point in points[1:]]
-    with np.errstate(all="ignore"):
-        ratios = np.reshape(norms, (-1, regression.M + 1)) / np.linalg.norm(matrix, axis=0)
-        powers = np.round(np.log2(np.nan_to_num(ratios, nan=1.0))) / 2
-        log_sds = measure(points)
-        log_sd_powers = np.round((log_sds[1:] - log_sds[0]) / np.log(2)) / 2
+    points = 1 + 3 * np.eye(F + 1, F, -1)
+    log_sds = measure(points)
+    log_sd_powers = np.round((log_sds[1:] - log_sds[0]) / np.log(2)) / 2
+    trials = 10 ** np.outer([-5.3, -1.1, 0.2, 1.4, 4.9], np.cos(2.0 * np.arange(F)))
+    expected = log_sds[0] + np.log(trials) @ log_sd_powers
+    if not np.allclose(measure(trials), expected, TOLERANCE, TOLERANCE * count):
+        return None
 
-        trials = 10 ** np.outer([-5.3, -1.1, 0.2, 1.4, 4.9], np.cos(2.0 * np.arange(len(entries))))
-        expected = log_sds[0] + np.log(trials) @ log_sd_powers
-        if not np.allclose(measure(trials), expected, TOLERANCE, TOLERANCE * count):
-            return None
-        w = trial_weights(regression.M)[:5]
-        for point in trials if entries else trials[:1]:
-            if not affine.holds(point, matrix * _column_factors(point, powers), w):
-                return None
+    affine = AffineMap(residual, w, f, count, width)
+    matrix, ratios = _column_ratios(affine, points)
+    shifts = (ratios[:, :M] == 1).all(axis=1) & (log_sd_powers == 0)
+    if shifts.any():  # they are read as further weights
+        longer = pt.dvector("w and shifts", shape=(M + int(shifts.sum()),))
+        placed = f * ~shifts + (np.eye(F)[:, shifts] * longer[M:]).sum(axis=1)
+        (residual,) = rebuild([residual], {w: longer[:M], f: placed})
+        affine = AffineMap(residual, longer, f, count, width)
+        matrix, ratios = _column_ratios(affine, points)
+    powers = np.round(np.log2(ratios)) / 2
+    # A feature that the hyperparameters move may meet the data only where the prior puts it.
     factors = batched([regression.u], [join(entries)])
-    return ScaledRows(count, factors, matrix, powers, float(log_sds[0]), log_sd_powers)
+    (likely,) = factors(regression.prior_draws[:LIKELY_TRIALS])
+    likely = likely[((np.abs(likely) > 1e-20) & (np.abs(likely) < 1e20)).all(axis=1)]
+    for point in np.vstack([trials, likely]) if entries else trials[:1]:
+        scaled = matrix * _column_factors(point, powers)
+        trial = trial_weights(affine.M)[:5]
+        trial[:3, M:] = point[shifts]
+        if not affine.holds(point, scaled, trial):
+            return None
+    return ScaledRows(count, factors, matrix, powers, shifts, float(log_sds[0]), log_sd_powers)
+
+
+def _column_ratios(affine: AffineMap, points: Array) -> tuple[Array, Array]:
+    """[A | b] at the first point; and at each other, its columns' lengths over those."""
+    matrix = affine.matrices(points[:1])[0]
+    lengths = [np.linalg.norm(affine.matrices(point[None])[0], axis=0) for point in points[1:]]
+    ratios = np.reshape(lengths, (-1, affine.M + 1)) / np.linalg.norm(matrix, axis=0)
+    return matrix, np.nan_to_num(ratios, nan=1.0)
 
 
 def _entry_points(residual: Graph, regression: Regression) -> list[Graph]:
-    """The last scalars that the hyperparameters pass through before they meet weights or data."""
+    """The last few numbers that hyperparameters pass through before they meet weights or data."""
     entries = []
 
     def inputs(graph: Graph) -> list[Graph]:
-        if is_one_number(graph) and graph is not residual:
+        if static_size(graph) <= regression.K and graph is not residual:
             found = sources([graph])
             if regression.u in found and regression.w not in found:
                 entries.append(graph)
@@ -283,23 +331,25 @@ def trial_weights(M: int) -> Array:
     return np.vstack([w, -w])
 
 
-def nonlinearity(graph: Graph, regression: Regression, rows: int) -> str | None:
-    """How `graph` fails to be affine in the weights, or None if it is affine."""
-    affine = AffineMap(graph, regression.w, regression.u, rows)
-    u, w = np.full(regression.K, ANYWHERE), trial_weights(regression.M)
-    matrix = affine.matrices(u[None])[0]
-    if affine.holds(u, matrix, w):
+@np.errstate(all="ignore")
+def nonlinear_in(graph: Graph, regression: Regression) -> Variable | None:
+    """A weight in which `graph` is not affine; of two that multiply, the smaller. Or None."""
+    if regression.w not in sources([graph]):
         return None
-    singles_then_pairs = [
-        *combinations(regression.weights, 1),
-        *combinations(regression.weights, 2),
-    ]
-    for group in singles_then_pairs:
-        moved = np.zeros(regression.M + 1, dtype=bool)
+    affine = AffineMap(graph, regression.w, regression.u, math.prod(shape_of(graph)))
+    u, steps = np.full((1, regression.K), ANYWHERE), trial_weights(regression.M)
+
+    def bends(group: Sequence[Variable]) -> bool:
+        moves = np.zeros(steps.shape)
         for variable in group:
-            moved[variable.columns] = True
-        only_these = np.where(moved, matrix, 0)
-        only_these[:, -1] = matrix[:, -1]
-        if not affine.holds(u, only_these, w * moved[:-1]):
-            return "is nonlinear in " + " and ".join(repr(variable.name) for variable in group)
-    return "is nonlinear in " + ", ".join(repr(variable.name) for variable in regression.weights)
+            moves[:, variable.columns] = steps[:, variable.columns]
+        start = np.resize(steps[1], steps.shape)
+        a, b, c = (affine.values(u, start + times * moves)[0] for times in (0, 1, 2))
+        size = (np.abs(a) + np.abs(b) + np.abs(c)).max(axis=1, keepdims=True)
+        return not (np.isfinite(size).all() and (np.abs(a - 2 * b + c) <= 1e-9 * size).all())
+
+    if not bends(regression.weights):
+        return None
+    by_size = sorted(regression.weights, key=lambda one: (len(one.labels), -one.start))
+    groups = [*combinations(by_size, 1), *combinations(by_size, 2), by_size]
+    return next(group[0] for group in groups if bends(group))

@@ -43,7 +43,7 @@ def judge_claim(problem: Problem, claimed: Claim) -> list[Finding]:
         if finding.outcome == "wrong" and any(one.outcome == "wrong" for one in findings):
             own = problem.with_posterior(claimed) if quantity in (predictive, draws) else None
             if own and quantity.judge(own, claimed).outcome == "right":
-                note = f"The {finding.name} follows rightly from the wrong posterior."
+                note = f"Right, given the wrong posterior: {finding.name}."
                 finding = replace(finding, suspects=(), notes=[note])
         findings.append(finding)
     return findings

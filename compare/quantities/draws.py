@@ -15,7 +15,7 @@ from analytic.distributions import Distribution, Gaussian, StudentT
 from analytic.validation import Array
 from compare.checks.bands import BandDraws
 from compare.checks.chains import Health, chain_health, with_slowest_direction
-from compare.checks.sampling import MOMENTS, NOISE_CHECK, SamplingChecks, check_draws
+from compare.checks.sampling import NOISE_CHECK, SamplingChecks, check_draws
 from compare.findings import Finding, Mistake, Outcome, Suspect, right_if
 from compare.inputs.traces import Trace, one_of_each_pair
 from compare.quantities import posterior, sampler_faults
@@ -252,10 +252,12 @@ def _diagnosed(checked: CheckedDraws, problem: Problem | None) -> CheckedDraws:
         note := sampler_faults.converted_hyperparameter(values, exact, ess)
     ):
         return replace(checked, notes=[note])
-    if sampling.failed & set(MOMENTS) and (suspects := _find_suspects(checked, problem)):
+    if sampling.moments_fail and (suspects := _find_suspects(checked, problem)):
         return replace(checked, suspects=suspects)
     notes = sampler_faults.describe_fault(values, exact, ess, sampling)
-    if sampling.failed - {"outliers", "curve band", "observation band"} == {"shape"}:
+    if sampling.failed - {"outliers", "worst direction", "curve band", "observation band"} == {
+        "shape"
+    }:
         return replace(checked, suspects=[Suspect.of(NOT_GAUSSIAN)], notes=notes)
     return replace(checked, notes=notes)
 
@@ -277,8 +279,8 @@ def _find_suspects(checked: CheckedDraws, problem: Problem | None) -> list[Suspe
         expected = np.transpose([rival.marginal(j).interval(0.68) for j in range(exact.size)])
         if not (np.abs(quantiles - expected) < chance * np.ptp(expected, axis=0) / 2).all():
             return np.inf
-        failed = check_draws(w, rival, ess).failed
-        return np.inf if (failed & set(MOMENTS) if any_shape else failed) else 0.0
+        found = check_draws(w, rival, ess)
+        return np.inf if (found.moments_fail if any_shape else found.failed) else 0.0
 
     def in_drawing(made: Made) -> float:
         if not isinstance(weights, Gaussian | StudentT):

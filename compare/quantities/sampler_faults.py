@@ -10,7 +10,7 @@ from analytic.distributions import Distribution
 from analytic.qr import precision_factor
 from analytic.validation import Array, InputError
 from compare.checks.chains import score_start
-from compare.checks.sampling import MOMENTS, SHARE, SamplingChecks, check_draws
+from compare.checks.sampling import SHARE, SamplingChecks, check_draws
 from compare.checks.shape import TAIL_SDS
 from compare.quantities.accuracy import largest_error, on_grid
 from compare.quantities.search import NONE_FITS
@@ -34,7 +34,7 @@ def describe_fault(
     values: Array, exact: Distribution, ess: float, sampling: SamplingChecks
 ) -> list[str]:
     """Sentences on healthy draws that fail, shape (chain, draw, M + K)."""
-    moments_fail = bool(sampling.failed & set(MOMENTS))
+    moments_fail = sampling.moments_fail
     if moments_fail and (reordered := _reordered(values, exact, ess)):
         return [reordered]
     others = [] if sampling.hyperparameters_pass else _wrong_hyperparameters(values, exact, ess)
@@ -130,7 +130,7 @@ def _shape(sampling: SamplingChecks, exact: Distribution) -> str | None:
             f"{TAIL_SDS} sds {('below', 'above')[side]} its mean. Look for a bound, a cap on the "
             "steps, or random numbers that are not normal."
         )
-    if sampling.failed & set(MOMENTS) and np.abs(polynomials.difference).max() < PLAIN:
+    if sampling.moments_fail and np.abs(polynomials.difference).max() < PLAIN:
         return None
     degree, column = np.unravel_index(np.abs(polynomials.z).argmax(), polynomials.z.shape)
     where = f"of {exact.names[column]} " if column < len(exact.names) else ""
@@ -235,10 +235,13 @@ def largest_differences(values: Array, exact: Distribution) -> str:
         where = ("below the draws' 1%", "above the draws' 99%")[side]
         clauses.append(f"{beyond.max():.1%} of {names[M + k]} lies {where} point")
     with np.errstate(all="ignore"):
-        shift, ratio = (draws.mean(axis=0) - exact.mean) / exact.scale, scores.std(axis=0)
+        shift, ratio = (
+            (draws.mean(axis=0) - exact.mean) / exact.scale,
+            draws.std(axis=0) / exact.scale,
+        )
         i, j = np.nan_to_num(np.abs(shift)).argmax(), np.nan_to_num(np.abs(np.log(ratio))).argmax()
     clauses.append(f"the mean of {names[i]} is {abs(shift[i]):.2g} posterior sd off")
-    clauses.append(f"the spread of {names[j]} is {ratio[j]:.3g} times the right one")
+    clauses.append(f"the sd of {names[j]} is {ratio[j]:.3g} times the right one")
     return f"The largest differences: {'; '.join(clauses)}."
 
 

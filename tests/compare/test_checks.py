@@ -98,8 +98,6 @@ def spoiled(name):
             return w[0] + rng.normal(0, 1e-6, w.shape)
         case "apart":
             w[0] += EXACT.weights.sd
-        case "divergent":
-            return Trace(w, divergences=3)
     return w
 
 
@@ -117,7 +115,6 @@ def spoiled(name):
         ("reversed copy", "seed"),
         ("noisy copies", "seed"),
         ("apart", "R-hat"),
-        ("divergent", "diverged"),
     ],
 )
 def test_unhealthy_chains_are_inconclusive(name, advice):

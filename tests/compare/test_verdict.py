@@ -65,7 +65,7 @@ def test_the_density_check_at_its_limits(spread, offset, rounding, passed):
         (400, 1.01, 0, True),
         (399, 1, 0, False),
         (400, 1.0101, 0, False),
-        (400, 1, 1, False),
+        (400, 1, 1, True),
         (400, np.nan, 0, False),
     ],
 )
@@ -88,8 +88,8 @@ def test_the_false_alarm_budget_is_split_between_checks_and_scores():
     assert Family(np.zeros(10), 63).limit(0.01) == pytest.approx(stats.t(63).isf(0.0005))
     result = run(*sine(20), trace=exact_trace(*sine(20), 1000))
     limits = {finding.name: finding.limit for finding in result.findings}
-    assert limits["overall spread"] == pytest.approx(stats.t(63).isf(0.005 / 10 / 2))
-    assert limits["means"] == pytest.approx(stats.t(63).isf(0.005 / 10 / 18 / 2))
+    assert limits["overall spread"] == pytest.approx(stats.t(63).isf(0.005 / 11 / 2))
+    assert limits["means"] == pytest.approx(stats.t(63).isf(0.005 / 11 / 18 / 2))
     assert len(result.sampling.findings) == 9  # the tenth is for unknown noise
 
 

@@ -162,8 +162,8 @@ def forever(*_):
     [
         (lambda *_: 1 / 0, "ZeroDivisionError"),
         (lambda *_: exit(), "SystemExit"),
-        (lambda *_: None, "expected a pair"),
-        (lambda *p: book(*p)[0], "expected a pair"),
+        (lambda *_: None, "the template asks for m_N and then S_N"),
+        (lambda *p: book(*p)[0], "the template asks for m_N and then S_N"),
         (lambda *p: (book(*p)[0][1:], book(*p)[1]), "shape"),
         (lambda *p: (book(*p)[0] * np.nan, book(*p)[1]), "NaN"),
         (forever, "no answer within"),

@@ -21,14 +21,12 @@ from compare.report.pages.regression import (
 )
 from compare.report.records import checks_record, claim_record, comparison_record, verdict_record
 
-TITLE = "Your model: exact against sampled"
-
 
 def model_page(result: Comparison, posterior: ExactPosterior, about: Sequence[str]) -> Page:
     about = [*about, _exact_words(posterior)]
     if result.checked is None:
         sections = [Section("Model and data", about), checks_section(result.findings)]
-        return Page(TITLE, sections, result.verdict, result.explanation)
+        return Page("Your model", sections, result.verdict, result.explanation)
 
     chains, draws, _ = result.trace.w.shape
     sections = []
@@ -40,47 +38,55 @@ def model_page(result: Comparison, posterior: ExactPosterior, about: Sequence[st
         )
     )
     if posterior.regression.K:
-        sections.append(_hyperparameters_section(result))
-    sections += [
-        weights_section(result, []),
-        checks_section(result.findings),
-        health_section(result),
-    ]
-    return Page(TITLE, sections, result.verdict, result.explanation)
+        sections.append(_hyperparameters_section(result, posterior))
+    if posterior.regression.M:
+        sections.append(weights_section(result, []))
+    sections += [checks_section(result.findings), health_section(result)]
+    title = f"Your model: {result.side.lower()} against sampled"
+    return Page(title, sections, result.verdict, result.explanation)
 
 
 def _exact_words(posterior: ExactPosterior) -> str:
     regression = posterior.regression
     sentence = "The posterior is Gaussian, and is found in closed form."
     if regression.K:
-        hyperparameters = " and ".join(regression.labels[regression.M :])
+        hyperparameters = ", ".join(regression.labels[regression.M :])
         sentence = (
-            f"The weights are Gaussian given {hyperparameters}. The integral over that takes "
-            f"{len(posterior.quadrature.u):,} nodes, and errs by under {posterior.error:.0e} sd."
+            f"The integral over {hyperparameters} takes {len(posterior.quadrature.u):,} nodes, and "
+            f"any weights are Gaussian at each. The answer is {posterior.accuracy}."
         )
     if posterior.log_evidence is not None:
         sentence += f" The log evidence is {posterior.log_evidence:.6g}."
     return sentence
 
 
-def _hyperparameters_section(result: Comparison) -> Section:
-    exact, rows = result.exact, []
-    for j in range(exact.size, len(exact.names)):
+def _hyperparameters_section(result: Comparison, posterior: ExactPosterior) -> Section:
+    exact, regression, side, rows = result.exact, posterior.regression, result.side, []
+    top_level = [one.labels[0] for one in regression.weights if len(one.labels) == 1]
+    first = len(exact.names) - regression.K
+    for j in [
+        *range(first, len(exact.names)),
+        *(j for j in range(first) if exact.names[j] in top_level),
+    ]:
         marginal, draws = exact.marginal(j), result.trace.values[..., j]
         cell = partial(number, scale=float(marginal.scale))
         intervals = np.array([marginal.interval(0.95), np.quantile(draws, [0.025, 0.975])])
         spans = [f"{cell(low)} to {cell(high)}" for low, high in intervals]
         rows.append((exact.names[j], cell(exact.mean[j]), cell(draws.mean()), *spans))
-    header = ("", "Exact mean", "Sampled mean", "Exact 95% interval", "Sampled 95% interval")
-    caption = "Each hyperparameter's exact density over the histogram of its draws."
-    pictures = [Picture("hyperparameters", caption, partial(figures.scale_densities, result))]
+    header = ("", f"{side} mean", "Sampled mean", f"{side} 95% interval", "Sampled 95% interval")
+    caption = f"Each hyperparameter's {side.lower()} density over the histogram of its draws."
+    pictures = [Picture("scales", caption, partial(figures.scale_densities, result))]
     if result.details.funnel:
         caption = "A funnel: where the hyperparameter is extreme, the weights have little room."
         pictures.append(
-            Picture("funnel", caption, partial(figures.funnel_neck, result.details.funnel))
+            Picture(
+                "funnel", caption, partial(figures.funnel_neck, result.details.funnel, side=side)
+            )
         )
     return Section(
-        "Hyperparameters", table=Table(header, rows, numeric=range(1, 5)), pictures=pictures
+        "Hyperparameters and top-level effects",
+        table=Table(header, rows, numeric=range(1, 5)),
+        pictures=pictures,
     )
 
 
@@ -93,6 +99,7 @@ def model_record(result: Comparison, posterior: ExactPosterior) -> dict[str, Any
         "cov": distribution.cov,
         "log_evidence": posterior.log_evidence,
         "error": posterior.error,
+        "is_exact": posterior.is_exact,
     }
     if result.checked is None:
         record = verdict_record(result) | {"blame": result.blame, "suspects": result.suspects}
