@@ -314,17 +314,18 @@ class StudentT:
         return self.mean + offsets / np.sqrt(rng.chisquare(self.dof, (n, 1)) / self.dof)
 
     def whiten(self, draws: Array) -> Array:
-        return self.shape.whiten(draws) * self._stretch(draws)
+        z = self.shape.whiten(draws)
+        return z * self._stretch(z)
 
     def standardise(self, draws: Array) -> Array:
-        return self.shape.standardise(draws) * self._stretch(draws)
+        return self.shape.standardise(draws) * self._stretch(self.shape.whiten(draws))
 
-    def _stretch(self, draws: Array) -> Array:
-        """The factor that carries each draw's radius to the same quantile of a Gaussian's.
+    def _stretch(self, z: Array) -> Array:
+        """The factor that takes each whitened draw's radius to the same quantile of a Gaussian's.
 
         Student-t draws may lack the moments that the checks average; stretched, they have all.
         """
-        M, radius = self.size, np.maximum(self.shape.squared_radius(draws), TINY)
+        M, radius = self.size, np.maximum(np.einsum("nj,nj->n", z, z), TINY)
         beyond = special.fdtrc(M, self.dof, radius / M)
         gaussian = special.chdtri(M, np.maximum(beyond, TINY))
         near = beyond > 0.999  # where the other tail has the digits

@@ -14,6 +14,7 @@
 from base64 import b64encode
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from html import escape
 from typing import TYPE_CHECKING, Any
 
@@ -203,7 +204,7 @@ class Comparison:
         """Of the weights, shape (M,)."""
         return self.trace.w.mean(axis=(0, 1))
 
-    @property
+    @cached_property
     def sampled_cov(self) -> Array:
         """Of the weights, shape (M, M)."""
         centred = (self.trace.w - self.sampled_mean).reshape(-1, self.exact.size)

@@ -13,6 +13,7 @@ from analytic import (
     Posterior,
     Predictive,
     default_model,
+    fit,
     leave_one_out,
 )
 from analytic.basis import LocalBasis
@@ -25,6 +26,8 @@ ROWS_SHOWN = 40  # with several inputs there is no grid, so bands stand at rows 
 # The most points on a grid: where each meets every draw, and where the closed form is alone.
 CHECKED_POINTS, DRAWN_POINTS = 401, 4 * MAX_WEIGHTS + 1
 HELPS = 0.9  # a remedy must leave less than this share of the unexplained variance
+WORTHWHILE = 1.3  # the factor by which logarithms must raise the held-out density
+MOST_ROWS_TRIED = 5000
 PARTS = (4, 16, 64, 256)  # a shorter stretch is the last of so many equal parts of the range of x
 FEWEST_ROWS = 50  # in such a stretch
 
@@ -70,10 +73,10 @@ class Fit:
         inputs = self.x if self.several_inputs else None
         noise_variance = self.posterior.noise_variance
         goodness = assess_fit(held_out, self.t, self.position(self.x), inputs, noise_variance)
-        if goodness.flaw != "pattern":
-            return goodness
-        advice = remedy(self.posterior, self.x, self.t, held_out)
-        return replace(goodness, sentence=f"{goodness.sentence} {advice}")
+        advice = logarithms(self.x, self.t, held_out)
+        if goodness.flaw == "pattern" and not advice:
+            advice = remedy(self.posterior, self.x, self.t, held_out)
+        return replace(goodness, sentence=f"{goodness.sentence} {advice}".strip())
 
     @cached_property
     def rows_shown(self) -> Indices:
@@ -118,6 +121,34 @@ def extrapolated(points: Array, x: Array) -> Mask:
     x = x.reshape(len(x), -1)
     points = points.reshape(len(points), x.shape[1])
     return np.asarray(((points < x.min(axis=0)) | (points > x.max(axis=0))).any(axis=1))
+
+
+def logarithms(x: Array, t: Array, held_out: Predictive) -> str:
+    """A sentence, if t spans powers of ten and is better predicted by way of its logarithm."""
+    if x.size > len(x) or len(t) < FEWEST_ROWS / 5 or not _is_spread_over_decades(t):
+        return ""
+    x, which = x.ravel(), "the logarithm of y, as a column of its own"
+    if _is_spread_over_decades(x):
+        x, which = np.log(x), "the logarithms of x and y, as columns of their own"
+    rows = np.lexsort((t, x))[:: len(t) // MOST_ROWS_TRIED + 1]
+    x, log_t = x[rows], np.log(t[rows])
+    try:
+        others = leave_one_out(fit(default_model(x, log_t), x, log_t), x, log_t)
+    except InputError:  # x is constant
+        return ""
+    with np.errstate(divide="ignore"):
+        gain = np.median(np.log(others.pdf(log_t)) - log_t - np.log(held_out.pdf(t)[rows]))
+    if not gain > np.log(WORTHWHILE):
+        return ""
+    return (
+        f"The data span powers of ten. Fit {which}: a typical held-out point is then "
+        f"{min(np.exp(gain), 1e6):,.1f} times as probable."
+    )
+
+
+def _is_spread_over_decades(values: Array) -> bool:
+    """Whether they are positive, and crowd into the lowest tenth of a hundredfold range."""
+    return bool(0 < 100 * values.min() < values.max() > 10 * np.median(values))
 
 
 def remedy(posterior: Posterior, x: Array, t: Array, held_out: Predictive) -> str:

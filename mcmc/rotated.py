@@ -104,8 +104,10 @@ class Rotation:
     def restore(self, z: Array, scales: Array) -> tuple[Array, Array]:
         """w, shape (..., M), and the scales, shape (..., K), in the user's coordinates."""
         sigma = 1 / np.sqrt(scales.prod(axis=-1, keepdims=True))  # 1 where there is no scale
-        step = z * np.where(self.d < 1, sigma, 1 / np.maximum(self.d, 1))
-        return self.origin + step @ self.axes.T, scales * self.scale_units
+        step = np.where(self.d < 1, sigma, 1 / np.maximum(self.d, 1)) * z
+        w = step @ self.axes.T
+        w += self.origin
+        return w, scales * self.scale_units
 
     def log_jacobian(self, scales: Array) -> Array:
         """ln |dw / dz|, up to a constant."""

@@ -54,7 +54,9 @@ def score_bands(drawn: BandDraws, batches: Batches) -> BandScores:
     low, high = bands.observation.interval(LEVEL)
 
     def deviation(rows: slice) -> Array:
-        return (w[rows] @ bands.Phi.T - bands.curve.mean).mean(axis=0) / scale
+        return (
+            (w[rows] - w[0]).mean(axis=0) @ bands.Phi.T + (w[0] @ bands.Phi.T - bands.curve.mean)
+        ) / scale
 
     def curve_tails(rows: slice) -> Array:
         f = w[rows] @ bands.Phi.T
@@ -95,7 +97,7 @@ def sampled_bands(
     Returns:
         Shapes (points,), (2, points) and (2, points), with the low edge first.
     """
-    every = max(len(w) // 100_000, 1)  # more would not move a line on a figure
+    every = max(len(w) // (100_000 if w.shape[1] < 100 else 10_000), 1)  # enough for a figure
     some = w[::every]
     ranks = np.round((len(some) - 1) * np.array([1 - level, 1 + level]) / 2).astype(int)
 

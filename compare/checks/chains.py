@@ -203,6 +203,7 @@ def _has_copies(values: Array) -> bool:
         return False
     # By the signs of late steps, so that a burn-in that all chains share does not count.
     steps = np.sign(np.diff(fingerprint[:, draws // 2 :], axis=1))
+    steps -= steps.mean(axis=1, keepdims=True)  # nor a drift
     in_step = np.triu(steps @ steps.T / steps.shape[1], 1)
     return bool((in_step > max(0.35, 7 / np.sqrt(steps.shape[1]))).any())
 
@@ -260,7 +261,7 @@ def _sums(v: Array, starts: Indices) -> Array:
 
     Both are uniform on [-1, 1], so that even a short stretch's mean is close to normal.
     """
-    lengths = np.diff(starts, append=v.shape[1])[:, None]
-    place = np.add.reduceat(v, starts, axis=1)
-    spread = 2 * np.add.reduceat(np.abs(v), starts, axis=1) - lengths
-    return np.concatenate([place, spread], axis=2)
+    stretches = np.split(v, starts[1:], axis=1)
+    place = np.stack([part.sum(axis=1) for part in stretches], axis=1)
+    spread = np.stack([2 * np.abs(part).sum(axis=1) - part.shape[1] for part in stretches], axis=1)
+    return np.concatenate([place, spread], axis=2, dtype=float)

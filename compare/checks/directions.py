@@ -23,7 +23,7 @@ def score_directions(white: Array, batches: Batches) -> Scores:
 
     `white` holds the whitened weights, with shape (chain, draw, M).
     """
-    first, second = _halves(np.nan_to_num(white).clip(-1e6, 1e6))
+    first, second = _halves(white)
     projections = np.hstack([_along_extremes(first, second), _along_extremes(second, first)])
     sizes = erf(np.abs(projections) / np.sqrt(2))  # bounded, so that no fault inflates its error
     half = Batches(len(first), first.shape[1], HALF * batches.ess, batches.reference_error)
@@ -43,14 +43,17 @@ def detectable_change(scores: Scores, z: float, M: int) -> float:
 
 def slowest_direction(white: Array) -> Array:
     """The second halves, shape (chain, draw), along the direction in which the first move least."""
-    first, second = _halves(np.nan_to_num(white).clip(-1e6, 1e6))
+    first, second = _halves(white)
     moves = first - first.mean(axis=1, keepdims=True)
     return _along_extremes(moves, second)[:, 0].reshape(second.shape[:2])
 
 
 def _halves(white: Array) -> tuple[Array, Array]:
     length = max(int(HALF * white.shape[1]), 1)
-    return white[:, :length], white[:, -length:]
+    first, second = (
+        np.fmin(np.fmax(half, -1e6), 1e6) for half in (white[:, :length], white[:, -length:])
+    )
+    return first, second
 
 
 def _along_extremes(choosing: Array, tested: Array) -> Array:

@@ -10,10 +10,11 @@ from typing import Self
 
 import numpy as np
 from scipy.fft import dct
-from scipy.special import bdtr, bdtrc, betaincc, chdtr, chdtrc, ndtr, ndtri, stdtr
+from scipy.special import betaincc, chdtr, chdtrc, erf, ndtr, ndtri, stdtr
 
 from analytic.predictive import Predictive
 from analytic.validation import Array, Indices
+from compare.checks.shape import legendre_means
 
 LEVELS = (0.5, 0.8, 0.95)
 FEWEST_ROWS = 8
@@ -25,7 +26,8 @@ PATTERN = 0.1  # the share of the variance of z that the inputs explain
 UNEVEN = 0.05  # the same for |z|: a noise sd half as large again on one side explains this much
 HEAVY = 1.31  # rms over mean of |z|: 1.25 for a Gaussian, 1.36 for Student's t with 5 dof
 FAR = 0.02  # the share of the sum of z^2 that one point holds
-MISCOVERED = 0.15  # between a band's level and the share of the points that it holds
+SHAPE = 0.12  # the mean of a Legendre polynomial, in its sds; Gamma(10) noise gives about this much
+MISCOVERED = 0.3  # between the 50% band's level and the share of the points that it holds
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +36,7 @@ class Goodness:
 
     `residuals` (N,) are the errors as normal scores. `coverage` maps the level of an observation
     band to the share of the points inside it. `flaw` is "too narrow", "too wide", "pattern",
-    "uneven noise", "outliers" or None, and `sentence` says the same in words.
+    "uneven noise", "outliers", "not Gaussian" or None, and `sentence` says the same in words.
     """
 
     residuals: Array
@@ -150,16 +152,23 @@ def _first_flaw(
             "The noise has heavier tails than the model's: a few points lie far out, and the "
             "rest closer in than the bands suggest"
         )
-    for level, share in coverage.items():
-        inside = round(share * N)
-        shape = f"The noise has another shape than the model's, so the {level:.0%} band is"
-        if share < level - MISCOVERED and bdtr(inside, N, level) < UNLIKELY / len(LEVELS):
-            return "too narrow", f"{shape} too narrow"
-        if share > level + MISCOVERED and bdtrc(inside - 1, N, level) < UNLIKELY / len(LEVELS):
-            return "too wide", f"{shape} too wide"
-    if abs(coverage[0.5] - 0.5) > 2 * MISCOVERED:
+    if shape := _other_shape(z, dof):
+        return "not Gaussian", f"The noise is not Gaussian, so the bands mislead: it is {shape}"
+    if abs(coverage[0.5] - 0.5) > MISCOVERED:
         return None, undecided
-    return None, "The model fits as far as this test can tell"
+    return None, "No flaw was found in the fit"
+
+
+def _other_shape(z: Array, dof: float) -> str | None:
+    """How the errors' shape differs from a Gaussian's, by the same smooth test as for draws."""
+    v = erf((z - z.mean()) / (np.sqrt(2) * z.std() + 1e-300))
+    skew, tails = legendre_means(v)[2:] * np.sqrt([7, 9])
+    limit = max(SHAPE, -ndtri(UNLIKELY / 2) / np.sqrt(dof))
+    if max(abs(skew), abs(tails)) <= limit:
+        return None
+    if abs(skew) > limit:
+        return f"skewed, with its long tail {'above' if np.mean(v) < 0 else 'below'} the curve"
+    return "more peaked than a Gaussian" if tails > 0 else "flat-topped, or has two humps"
 
 
 def _explaining_axis(

@@ -10,6 +10,8 @@ from analytic.distributions import Distribution
 from analytic.validation import Array
 from compare.checks.batches import Batches, Scores
 
+LARGE, ROWS_AT_ONCE = 4_000_000, 1000
+
 
 @dataclass(frozen=True, eq=False)
 class Normals:
@@ -21,7 +23,14 @@ class Normals:
 
     @classmethod
     def of(cls, draws: Array, exact: Distribution) -> Self:
-        return cls(exact.whiten(draws), exact.standardise(draws), exact.size)
+        if draws.size <= LARGE or exact.size + 1 < draws.shape[1]:
+            return cls(exact.whiten(draws), exact.standardise(draws), exact.size)
+        # Standard normals need few digits, and memory is what takes the time here.
+        white, own = (np.empty(draws.shape, np.float32) for _ in range(2))
+        for start in range(0, len(draws), ROWS_AT_ONCE):
+            rows = slice(start, start + ROWS_AT_ONCE)
+            white[rows], own[rows] = exact.whiten(draws[rows]), exact.standardise(draws[rows])
+        return cls(white, own, exact.size)  # type: ignore[arg-type]
 
     @cached_property
     def squared_radius(self) -> Array:

@@ -60,7 +60,9 @@ def find_resolution(
         ratio = draws[:, :M].var(axis=0, ddof=min(1, len(draws) - 1)) / exact_variance
         mean = max(mean, np.abs(shift).max())
         variance = max(variance, np.abs(ratio - 1).max())
-    return Resolution(float(mean), float(variance), float(scale), direction)
+    return Resolution(
+        float(mean), float(variance), float(scale), direction if M > 1 else float(variance)
+    )
 
 
 def _response(draws: Array, exact: Distribution) -> float:

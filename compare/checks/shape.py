@@ -21,26 +21,28 @@ TAIL_SDS = 2.5
 def uniforms(normals: Normals) -> Array:
     """Each own column, each whitened column, then the radius, by its CDF: uniform on [-1, 1]."""
     columns = normals.own.shape[1]
-    v = np.empty((len(normals.own), 2 * columns + 1))
-    erf(normals.own / np.sqrt(2), out=v[:, :columns])
-    erf(normals.white / np.sqrt(2), out=v[:, columns:-1])
+    v = np.empty((len(normals.own), 2 * columns + 1), normals.own.dtype)
+    erf(normals.own * 0.5**0.5, out=v[:, :columns])
+    erf(normals.white * 0.5**0.5, out=v[:, columns:-1])
     v[:, -1] = 2 * chdtr(normals.M, normals.squared_radius) - 1
     return v
 
 
-def score_polynomials(v: Array, batches: Batches) -> Scores:
-    """The Legendre polynomials of degrees 1 to 4 (a row for each) average 0 on uniform values.
+def legendre_means(v: Array) -> Array:
+    """The Legendre polynomials of degrees 1 to 4 (a row for each), averaged down v's columns.
 
-    They see, in turn, a shift, a wrong spread, skew, and wrong tails (Neyman's smooth test).
+    On uniform values they are 0. They see, in turn, a shift, a wrong spread, skew, and wrong tails
+    (Neyman's smooth test).
     """
+    square = v**2
+    m1, m2, m3, m4 = (power.mean(axis=0) for power in (v, square, square * v, square**2))
+    return np.array([m1, (3 * m2 - 1) / 2, (5 * m3 - 3 * m1) / 2, (35 * m4 - 30 * m2 + 3) / 8])
 
-    def average(rows: slice) -> Array:
-        square = v[rows] ** 2
-        m1, m2, m3, m4 = (p.mean(axis=0) for p in (v[rows], square, square * v[rows], square**2))
-        return np.array([m1, (3 * m2 - 1) / 2, (5 * m3 - 3 * m1) / 2, (35 * m4 - 30 * m2 + 3) / 8])
 
+def score_polynomials(v: Array, batches: Batches) -> Scores:
+    """The `legendre_means` of the draws' `uniforms`."""
     degrees = np.arange(1, 5)[:, None]
-    return batches.means(average, 0, 1 / (2 * degrees + 1))
+    return batches.means(lambda rows: legendre_means(v[rows]), 0, 1 / (2 * degrees + 1))
 
 
 def score_tails(normals: Normals, batches: Batches) -> Scores:

@@ -4,7 +4,7 @@ from argparse import Namespace
 from collections.abc import Mapping, Sequence
 
 from compare.report.document import Page, Picture, full_page
-from compare.report.folder import write_files
+from compare.report.folder import listed_by, listing, write_files
 from compare.report.terminal import progress, show
 from compare.worker import Worker
 
@@ -35,10 +35,12 @@ def publish(
         **{f"{picture}.{file_format}": drawn[picture][file_format] for picture in drawn},
     }
     pngs = {picture: formats["png"] for picture, formats in drawn.items()}
-    files[name] = full_page(page, pngs).encode(errors="replace")
+    files[name] = full_page(page, pngs).encode(errors="replace") + listing(files)
     inputs = [getattr(options, key, None) for key in ("file", "predict", "claim")]
     inputs += getattr(options, "trace", None) or []
-    write_files(options.out, files, keep=[path for path in inputs if path])
+    write_files(
+        options.out, files, [path for path in inputs if path], listed_by(options.out / name)
+    )
     show(page, f"Wrote {options.out / name} and {len(files) - 1} more in that folder.")
     return page.verdict
 

@@ -1,6 +1,7 @@
 """The commands on one regression: `run`, `fit` and `calibrate`."""
 
 from argparse import ArgumentParser, Namespace
+from contextlib import nullcontext
 from pathlib import Path
 
 from compare.cli.options import (
@@ -12,6 +13,8 @@ from compare.cli.options import (
     add_seed,
     add_trace,
 )
+
+FEW_WEIGHTS = 40
 
 
 def run_options(command: ArgumentParser) -> None:
@@ -69,7 +72,8 @@ def run_command(options: Namespace) -> str | None:
     # Bad input has been refused by now, before PyMC loads.
     from compare.comparison import run
 
-    with Illustrator() as illustrator:
+    # Handing many draws over would cost more than the second core saves.
+    with Illustrator() if M <= FEW_WEIGHTS and not trace else nullcontext() as illustrator:
         own = {"var": options.var, "noise": noise, "cover": setting.cover}
         result = run(model, data.x, data.t, claim, trace, setting.seed, **own, **sampling)
         from compare.report.pages.regression import comparison_page

@@ -38,7 +38,11 @@ def to_json(record: dict[str, Any], seed: int) -> bytes:
     used = [*CLOSED_FORM, *SAMPLING] if "pymc" in sys.modules else CLOSED_FORM
     versions |= {name: _version(name) for name in used}
     whole = {"format": FORMAT, **record, "seed": seed, "versions": versions}
-    return (json.dumps(_plain(whole), indent=1, allow_nan=False) + "\n").encode()
+    # A line for each key. Indenting every number of a matrix would triple the time.
+    lines = [
+        f" {json.dumps(key)}: {json.dumps(_plain(whole[key]), allow_nan=False)}" for key in whole
+    ]
+    return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
 
 
 def _version(name: str) -> str | None:
@@ -54,6 +58,8 @@ def _plain(value: Any) -> Any:
         return value.tolist() if np.isfinite(value).all() else _plain(value.tolist())
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list) and value and all(type(item) is float for item in value):
+        return value if np.isfinite(value).all() else [_plain(item) for item in value]
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
     return None if isinstance(value, float) and not np.isfinite(value) else value

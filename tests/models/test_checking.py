@@ -3,6 +3,7 @@
 import numpy as np
 import pymc as pm
 import pytest
+import xarray as xr
 
 from analytic import InputError
 from compare import check_model, exact_posterior
@@ -155,6 +156,7 @@ def test_bambis_moved_intercept_is_not_blamed_on_the_sampler():
     model = bambi.Model("y ~ x + g", data)
     idata = model.fit(chains=2, cores=1, draws=1500, random_seed=SEED, progressbar=False)
     assert exact_posterior(model).mean["Intercept"] > idata.posterior["Intercept"].mean() + 1
+    assert "Intercept (at the mean predictors)" in repr(exact_posterior(model))
     result = check_model(model.backend.model, idata)
     assert result.verdict == "agree" and "Not checked: Intercept" in result.explanation[0]
     draws = {name: values.to_numpy() for name, values in idata.posterior.data_vars.items()}
@@ -191,3 +193,75 @@ def test_a_N_that_may_be_right_is_refused_and_not_accused(flat, offset):
         pm.Normal("t", offset + Phi[:, :2] @ w, sd, observed=y)
     with pytest.raises(InputError, match="only for the book's Normal-Gamma"):
         with_right_draws(model, {"a_N": 10 if flat else 11})
+
+
+def with_group(idata, name, **arrays):
+    group = xr.Dataset(arrays)
+    if hasattr(idata, "add_groups"):
+        idata.add_groups({name: group})
+    else:
+        idata[name] = group
+    return idata
+
+
+@pytest.mark.parametrize(
+    ("shift", "verdict"), [(0, "agree"), (0.13, "inconclusive"), (20, "disagree")]
+)
+def test_a_divergence_is_mentioned_and_turns_no_check_off(shift, verdict):
+    """A shift of 0.13 sd gives a z-score of 6.5 +- 1, between the limit and twice the limit."""
+    with pm.Model() as model:
+        pm.Normal("y", pm.Normal("a", 0, 10), 1, observed=y)
+    exact = exact_posterior(model)
+    idata = exact.to_arviz(625, seed=SEED)
+    a = idata["posterior"]["a"].values
+    a += exact.mean["a"] - a.mean() + shift * exact.sd["a"]
+    diverging = np.arange(2500).reshape(4, -1) == 7
+    result = check_model(
+        model, with_group(idata, "sample_stats", diverging=(("chain", "draw"), diverging))
+    )
+    assert result.verdict == verdict and "1 transition diverged" in result.explanation[0]
+    assert "The largest differences" in " ".join(result.explanation)
+
+
+def test_diverging_draws_must_reach_into_the_tail_of_a_scale():
+    model = zoo.eight_schools(centred=True)
+    exact = exact_posterior(model)
+    draws = exact.sample(21_000, SEED)
+    kept = np.flatnonzero(draws["tau"] > exact.quantile(0.002)["tau"])[:20_000]
+    idata = exact.to_arviz(5000, seed=SEED)
+    for name, values in draws.items():
+        idata["posterior"][name].values[:] = values[kept].reshape(4, 5000, *values.shape[1:])
+    diverging = ("chain", "draw"), np.eye(4, 5000, dtype=bool)
+    result = check_model(model, with_group(idata, "sample_stats", diverging=diverging))
+    assert result.verdict == "inconclusive"
+
+
+def test_data_that_were_replaced_after_sampling_are_named():
+    with pm.Model() as model:
+        pm.Normal("y", pm.Normal("b", 0, 10) * pm.Data("x", x), 1, observed=y)
+    idata = with_group(exact_posterior(model).to_arviz(seed=SEED), "constant_data", x=("row", x))
+    assert check_model(model, idata).verdict == "agree"
+    pm.set_data({"x": np.sort(x)}, model=model)
+    result = check_model(model, idata)
+    assert (result.verdict, result.blame) == ("inconclusive", None)
+    assert "data are not those of the trace: they differ in 'x'" in result.explanation[0]
+
+
+def test_dimensions_are_aligned_by_label():
+    model = zoo.eight_schools(centred=True)
+    exact = exact_posterior(model)
+    idata = exact.to_arviz(seed=SEED).sel(school=list("HGFEDCBA"))
+    assert check_model(model, idata).verdict == "agree"
+    assert [line.split()[0] for line in repr(exact).splitlines()[2:5]] == ["tau", "mu", "theta[A]"]
+
+
+def test_names_that_look_indexed_are_the_models_own():
+    with pm.Model() as model:
+        pm.Normal("y", pm.Normal("beta[0]") + pm.Normal("PM2.5") * x, 1, observed=y)
+    assert with_right_draws(model).verdict == "agree"
+
+
+def test_a_model_with_no_observations_says_so():
+    with pm.Model() as model:
+        pm.Normal("y", pm.Normal("a"), 1)
+    assert with_right_draws(model).explanation[0].startswith("Nothing is observed")

@@ -32,20 +32,31 @@ def nested_bounds(a, b):
     observe(a + b * x + pm.Normal("effect", 0, pm.Uniform("tau", 0, s), shape=3)[g], s)
 
 
+def line_at(name):
+    return pt.exp(-(((x - pm.Uniform(name, 0.0, 5.0)) / 0.05) ** 2))
+
+
 CASES = {
-    "mean of 'y' is nonlinear in 'b'": lambda a, b: observe(a + pt.exp(b * x), noise()),
-    "nonlinear in 'a' and 'b'": lambda a, b: observe(a * b * x),
-    "nonlinear in 'a',": lambda a, b: observe(pt.maximum(a, -500) + b * x),
-    "is nonlinear in 'b',": lambda a, b: observe(a + (b + 1e-7 * b**2) * x),
-    "'y' has a StudentT likelihood": lambda a, b: pm.StudentT("y", 4, mu=a + b * x, observed=y),
-    "3 of its numbers.*'c' has a Laplace prior": lambda a, b: observe(
-        a + pm.Laplace("c", 0, 1, shape=3)[g]
+    "6 of its numbers.*'c' enters the mean of 'y' nonlinearly": lambda a, b: observe(
+        a + pt.exp(pm.Normal("c", shape=6))[g]
     ),
-    "3 of its numbers.*'a' sets the spread of 'y'": lambda a, b: observe(
-        pm.Normal("c"), noise() * pt.exp(a + b * x)
+    "more peaks along 'c' and 'd'": lambda a, b: observe(a * line_at("c") + b * line_at("d")),
+    "several separate peaks|degenerate": lambda a, b: observe(
+        a + (3 * b) ** 2 * x + pm.Normal("e", 0, pm.HalfNormal("tau"), shape=3)[g], noise()
+    ),
+    "'tau' shrinks beyond the reach of double precision": lambda a, b: observe(
+        pm.Normal("e", a, pm.Gamma("tau", 0.1, 1), shape=3)[g], 5.0
+    ),
+    "uses a Minibatch": lambda a, b: observe(a, data=pm.Minibatch(y, batch_size=5)),
+    "'y' has a StudentT likelihood": lambda a, b: pm.StudentT("y", 4, mu=a + b * x, observed=y),
+    "6 of its numbers.*'c' has a Laplace prior": lambda a, b: observe(
+        a + pm.Laplace("c", 0, 1, shape=6)[g]
+    ),
+    "6 of its numbers.*'c' sets the spread of 'y'": lambda a, b: observe(
+        a, pt.exp(pm.Normal("c", shape=6))[g]
     ),
     "'k' is discrete": lambda a, b: observe(a + b * x * pm.Bernoulli("k", 0.5)),
-    "Potential 'p' depends on 'b'": lambda a, b: pm.Potential("p", -(b**4)),
+    "'c' enters the Potential 'p'": lambda a, b: pm.Potential("p", -(pm.Normal("c", shape=6) ** 4)),
     "improper.*'d'": lambda a, b: observe(pm.Flat("c") + pm.Flat("d") + b * x, noise()),
     "improper.*'unused'": lambda a, b: (pm.Flat("unused"), observe(a + b * x)),
     "improper.*'tau' shrinks": improper_group_sd,

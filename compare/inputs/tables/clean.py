@@ -9,7 +9,7 @@ from compare.inputs.tables.cells import Cell
 from compare.inputs.tables.columns import SUMMARY
 from compare.inputs.tables.dates import COMPACT
 from compare.inputs.tables.layout import Layout
-from compare.inputs.tables.numbers import missing_code, settled_mark
+from compare.inputs.tables.numbers import missing_code, settled_marks
 
 LONG_BYTES = 1_000_000  # below this, importing Arrow takes longer than it saves
 
@@ -20,8 +20,8 @@ def read_clean(
     """The chosen columns; or None if any row needs the careful reader, which can name its line."""
     if separator in ("", " ") or path.stat().st_size <= LONG_BYTES:
         return None
-    mark = settled_mark(sample)
-    if mark == "comma" or (mark is None and separator == ";"):  # 1.020 may be a thousand
+    marks = set(settled_marks(sample))
+    if "comma" in marks or (not marks and separator == ";"):  # 1.020 may be a thousand
         return None
 
     import pyarrow

@@ -1,9 +1,8 @@
 """A column of numbers, with one decimal mark for the whole table."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
-from itertools import chain
 
 import numpy as np
 
@@ -23,25 +22,25 @@ TIDY = str.maketrans({"\u2212": "-"} | dict.fromkeys(SIGNS + " \u00a0\u202f\u200
 USUAL_CODES = (-99999, -9999.9, -9999, -999.99, -999.9, -999, -99.99, -99.9, -99, 9999, 99999)
 
 
-def settled_mark(cells: Iterable[Cell]) -> str | None:
-    """The decimal mark, "point" or "comma", of the first text that can be read in only one way."""
+def settled_marks(cells: Iterable[Cell]) -> Iterator[str]:
+    """The decimal mark, "point" or "comma", of each text that can be read in only one way."""
     for cell in cells:
         if isinstance(cell, str) and not cell.isdigit():
             marks = [mark for mark, form in WRITTEN.items() if form.fullmatch(cell.translate(TIDY))]
             if len(marks) == 1:
-                return marks[0]
-    return None
+                yield marks[0]
 
 
 def decimal_mark(columns: list[Column], separator: str, other_cells: list[Cell]) -> str:
     """The mark that the chosen columns settle, or else the table's `other_cells`."""
     texts = [cell for column in columns for cell in column.cells if isinstance(cell, str)]
-    if separator == "," and "," not in "".join(texts):
-        return "point"
-    if mark := settled_mark(chain(texts, other_cells)):
+    if mark := next(settled_marks(texts), None):
         return mark
+    others = set(settled_marks(other_cells))
+    if others == {"point"} or (others == {"comma"} and separator != ","):
+        return others.pop()
     # Semicolons go with decimal commas, so between them even 1.234 is in doubt.
-    doubtful = re.compile(r"\d[.,]\d{3}" if separator == ";" else r"\d,\d{3}")
+    doubtful = re.compile(r"\d[.,]\d{3}" if separator == ";" or others else r"\d,\d{3}")
     for column in columns:
         for row, cell in enumerate(column.cells):
             if isinstance(cell, str) and doubtful.search(cell):
@@ -66,30 +65,32 @@ def read_numbers(column: Column, mark: str, missing: Sequence[str]) -> Array:
     if not missing and (code := missing_code(values)) is not None:
         column.refuse(
             int(np.argmax(values == code)),
-            "lies far from the other values, and may mark a missing one: "
+            "lies apart from the other values, and may mark a missing one: "
             f"give --missing={code:.15g} to drop it, or --missing=NA to keep it",
         )
     return values
 
 
 def missing_code(values: Array) -> float | None:
-    """A value that seems to stand for "missing": the least or greatest, and far from the rest.
+    """A value that seems to stand for "missing": the least or greatest, and apart from the rest.
 
-    One of the USUAL_CODES needs no more than that. Any other must be whole, not 0, repeated, and
-    beyond a gap that dwarfs those among the rest, as the gaps between powers of ten do not.
+    One of the USUAL_CODES need only be far away. Any other must be repeated, and not 0; and be the
+    only negative value, or lie beyond a gap that dwarfs those among the rest.
     """
     for code in (np.fmin.reduce(values), np.fmax.reduce(values)):
         usual = code in USUAL_CODES
-        if not usual and not (code % 1 == 0 and code != 0 and np.sum(values == code) > 1):
+        if not usual and not (code != 0 and np.sum(values == code) > 1):
             continue
         rest = values[~np.isin(values, [code, *USUAL_CODES]) & ~np.isnan(values)]
         if len(rest) < 3:
             continue
-        gap = max(rest.min() - code, code - rest.max())
-        if gap > np.ptp(rest) / 2:
-            steps = np.diff(np.unique(rest))
-            if usual or (len(steps) >= 4 and gap > 12 * steps.max()):
-                return float(code)
+        gap, steps = max(rest.min() - code, code - rest.max()), np.diff(np.unique(rest))
+        if usual and gap > np.ptp(rest) / 2:
+            return float(code)
+        # One step below zero, as -1 among counts, is the next value of the same scale.
+        only_negative = len(steps) >= 9 and code < 0 <= rest.min() and gap > 1.5 * steps.min()
+        if only_negative or (len(steps) >= 4 and gap > 12 * steps.max()):
+            return float(code)
     return None
 
 
