@@ -107,10 +107,17 @@ class SamplingChecks:
         return {finding.name for finding in self.findings if not finding.passed}
 
     @property
+    def is_collapsed(self) -> bool:
+        """Whether the draws have no spread along some direction. They then have no shape either."""
+        if "worst direction" not in self.failed or not np.isfinite(self.whitened_cov).all():
+            return False
+        return bool(np.linalg.eigvalsh(self.whitened_cov)[0] < 1e-4)
+
+    @property
     def moments_fail(self) -> bool:
         """The statistic along the worst direction is bounded, so a wrong shape moves it too."""
         along = "worst direction" in self.failed and "shape" not in self.failed
-        return along or bool(self.failed & set(MOMENTS))
+        return along or self.is_collapsed or bool(self.failed & set(MOMENTS))
 
     @property
     def passed(self) -> bool:

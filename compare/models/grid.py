@@ -200,7 +200,7 @@ def _refine(conditional: Conditional, grid: Grid, k: int, peaks: list[Peak]) -> 
 
     matters = (grid.importance > NEGLIGIBLE_SHARE).reshape(grid.log_masses.shape)
     needed = (halfway(1.0 * matters) > 0) | _unresolved(grid, peaks).any()
-    needed = binary_dilation(needed)
+    needed = binary_dilation(needed, iterations=4)  # a spline through the nodes feels so many
     new = [halfway(array) for array in grid.nodes.arrays()]
     for array, values in zip(
         new, conditional.nodes(u[needed], peaks[0].log_density).arrays(), strict=True
@@ -218,7 +218,8 @@ def _require_decay(conditional: Conditional, grid: Grid, share: float) -> None:
     u = grid.u[np.argmax(at_edge)]
     k = int(np.argmax(np.abs(u)))
     change = f"{regression.labels[regression.M + k]!r} {'grows' if u[k] > 0 else 'shrinks'}"
-    if regression.proper and at_edge.sum() < 0.5:
+    heights = grid.nodes.log_density.ravel()
+    if regression.proper and heights[np.argmax(at_edge)] < heights[grid.central] - 1:
         raise refusal(
             f"too much of its posterior lies where {change} beyond the reach of double precision. "
             "Give it a firmer prior; or, if it is the sd of some weights, write those non-centred"

@@ -28,10 +28,12 @@ def match_trace(source: Any, model: pm.Model, exact: ExactPosterior) -> Trace:
     variables = replace(variables, parts=parts)
     present = [variable for variable in regression.variables if variable.name in variables.shapes]
     missing = [variable for variable in regression.variables if variable not in present]
-    if not present or set(missing) & set(regression.hyperparameters):
+    if not variables.shapes.keys() & model.named_vars or set(missing) & set(
+        regression.hyperparameters
+    ):
         raise _missing(missing, variables)
 
-    chains, length = variables.whole_shape(present[0].name)[:2]
+    chains, length = variables.whole_shape(next(iter(variables.shapes)))[:2]
     check_budget(chains, length, regression.M + regression.K)
     draws = np.zeros((chains * length, regression.M + regression.K))
     for variable in present:

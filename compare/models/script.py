@@ -190,7 +190,8 @@ class _Run:
 
         @wraps(make_model)
         def making(model: pm.Model, *arguments: Any, **options: Any) -> None:
-            self.builders[model] = {frame.f_code for frame, _ in traceback.walk_stack(None)}
+            stack = traceback.walk_stack(inspect.currentframe())
+            self.builders[model] = {frame.f_code for frame, _ in stack}
             make_model(model, *arguments, **options)
 
         def compiling(model: pm.Model, **options: Any) -> Any:

@@ -255,9 +255,8 @@ def _diagnosed(checked: CheckedDraws, problem: Problem | None) -> CheckedDraws:
     if sampling.moments_fail and (suspects := _find_suspects(checked, problem)):
         return replace(checked, suspects=suspects)
     notes = sampler_faults.describe_fault(values, exact, ess, sampling)
-    if sampling.failed - {"outliers", "worst direction", "curve band", "observation band"} == {
-        "shape"
-    }:
+    follow_from_shape = {"outliers", "worst direction", "curve band", "observation band"}
+    if sampling.failed - follow_from_shape == {"shape"} and not sampling.is_collapsed:
         return replace(checked, suspects=[Suspect.of(NOT_GAUSSIAN)], notes=notes)
     return replace(checked, notes=notes)
 

@@ -488,9 +488,10 @@ def _examine(problem: Problem, claimed: Claim) -> tuple[Accuracy, list[Suspect]]
     gap, tolerance = _gap_and_tolerance(problem, claimed)
     particular = candidates(possible(problem, MISTAKES | IN_THE_STEPS))
     suspects = find_singles(particular, gap, tolerance)
-    if not suspects:
-        factors = _factors_worth_trying(problem, claim, found)
-        suspects = find_singles(fit_factors(problem, claimed, factors), gap, tolerance)
+    nearest = min((gap({one.name: one.variant}) for one in suspects), default=np.inf)
+    if nearest > UNSEEN:  # a factor that fits far better shows that they fit by coincidence
+        factors = fit_factors(problem, claimed, _factors_worth_trying(problem, claim, found))
+        suspects = find_singles(factors, gap, min(tolerance, nearest / 100)) or suspects
     if not suspects and found.outcome == "wrong" and problem.M <= MAX_WEIGHTS_FOR_PAIRS:
         in_one_step = [suspect for suspect in particular if suspect.name not in IN_THE_STEPS]
         suspects = find_pair(in_one_step, gap, tolerance)

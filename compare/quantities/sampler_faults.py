@@ -39,7 +39,7 @@ def describe_fault(
         return [reordered]
     others = [] if sampling.hyperparameters_pass else _wrong_hyperparameters(values, exact, ess)
     sentence = nonstationary(sampling, ess) or _outliers(sampling)
-    if sentence is None and not others:
+    if sentence is None and not others and not sampling.is_collapsed:
         sentence = _shape(sampling, exact)
     if sentence is None and moments_fail and not others:
         sentence = f"{NONE_FITS} {_worst_direction(values, exact)}"

@@ -42,7 +42,7 @@ def test_each_flaw_is_named(rng):
         ("outliers", np.where(np.abs(z) > 1.6, 2.8 * np.sign(z), 0.5 * z)),
         ("outliers", np.where(np.arange(5000) % 100, z, 20)),  # the rms is over 2, all the same
         ("outliers", np.where(np.arange(5000) % 50, z / 10, 4)),  # and here it is under 0.6
-        ("too narrow", np.sign(z)),  # the right rms, but no point inside the 50% band
+        ("not Gaussian", np.sign(z)),  # the right rms, but no point inside the 50% band
     ]
     assert [judged(t, x).flaw for _, t in cases] == [flaw for flaw, _ in cases]
 
@@ -82,8 +82,8 @@ def test_the_order_of_rows_changes_nothing(rng, monkeypatch, inputs):
     [
         ("spikes.csv", ["week"], "outliers", "heavier tails"),
         ("interaction.csv", ["a", "b", "c"], "pattern", "the product of inputs 2 and 3"),
-        ("ties_as_drawn.csv", ["dose"], None, "The model fits"),
-        ("ties_sorted.csv", ["dose"], None, "The model fits"),
+        ("ties_as_drawn.csv", ["dose"], None, "No flaw was found"),
+        ("ties_sorted.csv", ["dose"], None, "No flaw was found"),
     ],
 )
 def test_sample_tables(file, x, flaw, words):
@@ -105,7 +105,7 @@ def test_degenerate_errors_are_judged_without_a_warning(recwarn):
     signs = np.resize([-1.0, 1.0], 40)
     inputs = np.column_stack([signs, np.ones(40)])
     assert judged(np.zeros(40), np.arange(40.0)).flaw == "too wide"
-    assert judged(np.ones(40), np.zeros(40), inputs).flaw == "too narrow"
+    assert judged(np.ones(40), np.zeros(40), inputs).flaw == "not Gaussian"
     assert "too few points" in judged(signs[:3], np.arange(3.0)).sentence
     assert not recwarn
 

@@ -181,8 +181,8 @@ def test_with_a_scale_only_the_wrong_half_is_named_and_the_reading_is_given():
     exact = exact_posterior(model).distribution
     lines = with_right_draws(model, (exact.mean[:2], np.diag(exact.sd[:2] ** 2))).explanation
     assert lines[0].endswith("Wrong in the claim: S_N.")
-    assert "one about a, then b" in lines[1]
-    assert "with s integrated out" in lines[2]
+    assert "one about a, then b" in lines[2]
+    assert "with s integrated out" in lines[3]
 
 
 @pytest.mark.parametrize(("flat", "offset"), [(True, 0.0), (False, 1.0)])

@@ -206,7 +206,7 @@ def test_predictions_are_those_of_least_squares_under_flat_priors():
         assert found.mean == pytest.approx(right.mean())
         assert found.sd == pytest.approx(right.std())
         assert found.quantile(0.975) == pytest.approx(right.ppf(0.975), rel=1e-5)
-    with pytest.raises(InputError, match="pm.Data, which are .'dose'"):
+    with pytest.raises(InputError, match=r"which are \['dose'"):
         exact.predict({"x": new})
     result = check_model(model, exact.sample(2000, SEED))
     assert figures.overlay(result).axes[1].get_xlabel() == "dose"
