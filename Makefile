@@ -2,7 +2,6 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 SEED ?= 0
-LESSONS := $(patsubst docs/lessons/%.py,build/seed-$(SEED)/%.ipynb,$(wildcard docs/lessons/*.py))
 
 .PHONY: demo explore test lint lessons bench error-rates
 .DELETE_ON_ERROR:
@@ -22,9 +21,8 @@ lint: $(VENV)/.with-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-lessons: $(VENV)/.with-lessons
-	$(MAKE) --jobs 2 $(LESSONS)
-	$(BIN)/python -m docs.lessons.builder.publish build/lessons $(LESSONS)
+lessons: $(VENV)/.base
+	$(BIN)/crosscheck course build --check --seed $(SEED)
 
 bench: $(VENV)/.with-bench
 	$(BIN)/python -m benchmarks.speed $(ONLY)
@@ -34,9 +32,6 @@ error-rates: $(VENV)/.with-bench
 	$(BIN)/python -m benchmarks.random_models
 	$(BIN)/python -m benchmarks.band_coverage
 	$(BIN)/python -m benchmarks.fit_sentence
-
-build/seed-$(SEED)/%.ipynb: docs/lessons/%.py $(VENV)/.with-lessons $(shell find analytic mcmc compare -name '*.py')
-	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python -m docs.lessons.builder.execute --seed $(SEED) $< $@
 
 $(VENV)/.base: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -277,6 +277,11 @@ def check_formula(problem: Problem, claim: Claim) -> CheckedFormula:
         density = density_of(theirs.exact, problem.x, problem.t)
         if density.outcome == "wrong":
             return replace(formula, density=density)
+        detail = "rounding hides the claim's error from this check"
+        formula = replace(formula, density=Finding("density", "inconclusive", detail))
+    elif describes_posterior:
+        detail = "the claim describes no distribution, so it has no density"
+        formula = replace(formula, density=Finding("density", "wrong", detail))
     if ours.outcome == "inconclusive" and not any(one.suspects for one in formula.claimed):
         return CheckedFormula(ours, claim, [_undecided(one) for one in formula.claimed])
     return formula

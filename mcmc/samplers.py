@@ -125,7 +125,7 @@ def pymc_metropolis(job: Job) -> Output:
 
 
 def _pymc_sample(job: Job, options: Callable[[], dict[str, Any]]) -> Output:
-    with _quiet_and_stoppable(), job.form.model() as model:
+    with _quiet_and_stoppable(), _with_numba(), job.form.model() as model:
         trace = pm.sample(
             job.draws,
             nuts_sampler="pymc",
@@ -150,7 +150,7 @@ def pymc_advi(job: Job) -> Output:
             clock.append(time.perf_counter())
         rate.set_value(0.05 * 0.01 ** (step / ADVI_STEPS))  # a fixed rate never settles
 
-    with _quiet_and_stoppable(), job.form.model() as model:
+    with _quiet_and_stoppable(), _with_numba(), job.form.model() as model:
         fitted = pm.fit(
             ADVI_STEPS,
             method="advi",
@@ -170,6 +170,11 @@ def pymc_advi(job: Job) -> Output:
 def stay_at_the_start(job: Job) -> Output:
     """One draw for each chain, for a problem that cannot be sampled."""
     return Output(np.tile(job.centre, (job.chains, 1, 1)), {}, 0.0)
+
+
+def _with_numba() -> Any:
+    """PyMC 6's own default. PyMC 5 would use a C compiler, which may be missing, or too new."""
+    return pytensor.config.change_flags(mode="NUMBA", cxx="")
 
 
 class _Stop(BaseException):

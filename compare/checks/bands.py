@@ -1,6 +1,6 @@
 """The two predictive bands, from the draws and as expectations that can be scored."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -81,6 +81,24 @@ def score_bands(drawn: BandDraws, batches: Batches) -> BandScores:
     )
     variance = np.minimum(some.var(axis=0), TAIL)
     return BandScores(mean, curve_edges, edges(batches.positive(observation_tails, TAIL, variance)))
+
+
+def scores_to_show(drawn: BandDraws, scores: BandScores, limit: float) -> BandScores:
+    """The same for a figure, in which a curve band that is far off must look far off.
+
+    The share beyond an edge cannot fall below zero, so its z-score levels off. Past the `limit`,
+    the score therefore grows with the distance between the sampled edge and the exact one.
+    """
+    z, curve = scores.curve_edges, drawn.exact.curve
+    if not (np.abs(z) > limit).any():
+        return scores
+    edges = np.array(curve.interval(LEVEL))
+    with np.errstate(all="ignore"):
+        distance = np.abs(sampled_bands(drawn.exact.Phi, drawn.w, None)[1] - edges)
+        shares = np.nan_to_num(distance * np.array([curve.pdf(edge) for edge in edges]))
+    # Only a sampled edge that lies inside the exact one empties a tail.
+    empties = (np.abs(z) > limit) & (z * [[1], [-1]] > 0)
+    return replace(scores, curve_edges=z * np.where(empties, np.maximum(shares / TAIL, 1), 1))
 
 
 def sampled_bands(

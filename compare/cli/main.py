@@ -1,6 +1,7 @@
 """The entry point: parse, dispatch, and turn what happens into an exit status."""
 
 import gc
+import logging
 import os
 import signal
 import sys
@@ -65,6 +66,8 @@ def console() -> NoReturn:
     """`main` as a process of its own."""
     signal.signal(signal.SIGINT, _interrupted)
     gc.set_threshold(500_000)  # collecting during the imports costs a fifth of their time
+    # PyTensor warns of a missing C compiler, and we compile with Numba.
+    logging.getLogger("pytensor.configdefaults").setLevel(logging.ERROR)
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:  # closed by the caller
             setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115 (open until the end)

@@ -45,6 +45,11 @@ COMMANDS = {
         teaching.samplers_options,
         teaching.samplers_command,
     ),
+    "course": (
+        "write the homework template, the examples and the built lessons",
+        teaching.course_options,
+        teaching.course_command,
+    ),
     "explore": (
         "a live page: move points and sliders, and watch both answers follow",
         teaching.explore_options,

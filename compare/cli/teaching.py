@@ -1,4 +1,4 @@
-"""The commands for teaching: `figures`, `samplers` and `explore`."""
+"""The commands for teaching: `figures`, `samplers`, `course` and `explore`."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -83,6 +83,31 @@ def samplers_command(options: Namespace) -> str | None:
     return publish(options, race_page(entries, setting.about), "samplers.html", files)
 
 
+def course_options(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add(
+        "out", type=Path, metavar="DIR", help="the folder to write; your own changes there are kept"
+    )
+    add("--seed", type=int, default=0, help="for the lessons' data and draws (0)")
+    add("--check", action="store_true", help="also assert what each lesson says of its output")
+
+
+def course_command(options: Namespace) -> None:
+    from compare.course.handout import course_files, lesson_scripts, write_course
+    from compare.report.document import Page
+    from compare.report.terminal import progress, show
+    from mcmc.draws import check_seed
+
+    seed, count = check_seed(options.seed), len(lesson_scripts())
+    show(Page("", []), f"Running {count} lessons, which takes a few minutes.")
+    with progress("Lessons", count, always=True) as advance:
+        files = course_files(seed, options.check, advance)
+    kept = write_course(options.out, files)
+    yours = f"Kept, since you have changed them: {', '.join(kept)}.\n" if kept else ""
+    index = options.out / "lessons" / "index.html"
+    show(Page("", []), f"{yours}Wrote the template, the examples and the lessons. Open {index}")
+
+
 PORT = 5006
 
 
@@ -106,9 +131,7 @@ def explore_command(options: Namespace) -> None:
     from compare.inputs.tables.table import Spelling
 
     if find_spec("bokeh") is None:
-        raise InputError(
-            "the live page needs Bokeh: in the project's folder, pip install '.[explore]'"
-        )
+        raise InputError("the live page needs Bokeh: python -m pip install bokeh")
     seed = seed_of(options)
     data, _ = load_data(options, seed, Spelling(**given(options, SPELLING_OPTIONS)))
     begin = from_table if options.file else from_example

@@ -1,7 +1,9 @@
 """The closed form and its evidence for one state of the live page: quick enough for a slider."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -94,7 +96,7 @@ def solve(settings: Settings) -> ClosedForm:
         with np.errstate(all="ignore"):
             m_N, S_N = make_mistake(settings.mistake, model, x, t)
     except (NotApplicable, InputError) as reason:
-        remark = f"No mistake is planted: {reason}. Try another noise, m\u2080 or basis."
+        remark = f"No mistake is planted: {reason}. {_how_to_plant(settings)}"
         return ClosedForm(settings, exact, exact, remark=remark)
     if not (np.isfinite(m_N).all() and np.isfinite(S_N).all()):
         return ClosedForm(settings, exact, exact, remark="No mistake is planted: it overflows.")
@@ -104,6 +106,23 @@ def solve(settings: Settings) -> ClosedForm:
         remark = "The mistaken S_N is no covariance and has no band, so the exact one is drawn."
         return ClosedForm(settings, exact, exact, (m_N, S_N), remark)
     return ClosedForm(settings, exact, exact.with_parameters(m_N=m_N, R=R), (m_N, S_N))
+
+
+def _how_to_plant(settings: Settings) -> str:
+    """The fewest changes after which the mistake applies. Each is tried."""
+    changes: dict[str, dict[str, Any]] = {
+        f"choose {'Unknown' if settings.known_noise else 'Known'} noise": {
+            "known_noise": not settings.known_noise
+        },
+        "move m\u2080 from zero": {"m_0": settings.frame.unit / 2},
+        "choose Gaussian": {"basis": "gaussian"},
+    }
+    for words in [*combinations(changes, 1), *combinations(changes, 2)]:
+        tried = replace(settings, **{k: v for one in words for k, v in changes[one].items()})
+        with suppress(NotApplicable, InputError), np.errstate(all="ignore"):
+            make_mistake(settings.mistake, tried.model, *tried.data)
+            return f"To plant it, {' and '.join(words)}."
+    return "Press Start again, and choose it again."
 
 
 PROFILE_POINTS = 37
@@ -150,12 +169,28 @@ def most_probable(settings: Settings) -> tuple[Settings, str]:
     best = maximise_evidence(settings.functions, x, t - prior_curve)
     if np.isnan(best.alpha):
         return settings, NO_MAXIMUM[best.status]
-    alpha = float(np.clip(best.alpha, *settings.frame.limits("alpha")))
-    beta = float(np.clip(best.beta, *settings.frame.limits("beta")))
-    remark = ""
-    if (alpha, beta) != (best.alpha, best.beta):
-        remark = NO_MAXIMUM.get(best.status, "The evidence peaks beyond the end of a slider.")
-    return replace(settings, alpha=alpha, beta=beta), remark
+    limits = np.array([settings.frame.limits(name) for name in ("alpha", "beta")])
+    peak = np.array([best.alpha, best.beta])
+    if (peak == peak.clip(*limits.T)).all():
+        return replace(settings, alpha=best.alpha, beta=best.beta), ""
+    remark = NO_MAXIMUM.get(best.status, "The evidence peaks beyond the end of a slider.")
+    return _best_within(settings, limits), remark
+
+
+def _best_within(settings: Settings, limits: Array) -> Settings:
+    """Once one slider is held at its end, the other's best value is no longer the peak's."""
+    from scipy.optimize import brute, minimize  # slow to import, and seldom needed
+
+    def at(logs: Array) -> Settings:
+        alpha, beta = np.exp(logs).clip(*limits.T).tolist()
+        return replace(settings, alpha=alpha, beta=beta)
+
+    def loss(logs: Array) -> float:
+        return -fit(at(logs).model, *data).log_evidence
+
+    data, bounds = settings.data, np.log(limits)
+    start = brute(loss, bounds.tolist(), Ns=12, finish=None)
+    return at(minimize(loss, start, method="L-BFGS-B", bounds=bounds).x)
 
 
 def from_example(x: Array, t: Array, seed: int = 0) -> Settings:

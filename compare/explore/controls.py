@@ -10,7 +10,8 @@ from bokeh.models import Button, CustomJSTickFormatter, RadioButtonGroup, Select
 from analytic import InputError
 from compare.explore.pacing import Pacer
 from compare.explore.sampled import next_frame
-from compare.explore.settings import Settings
+from compare.explore.settings import MAX_DRAWS, Settings
+from compare.inputs.tables.table import Labels
 from compare.quantities.posterior import MISTAKES
 from compare.report.style import INK, weight_name
 
@@ -38,6 +39,13 @@ BUTTONS = {
     "step": "Step",
     "finish": "Show all",
 }
+# JavaScript for a number: 0.002, 15,000, 2.5M or 1e-7.
+READABLE = """
+const size = Math.abs(value)
+if (size && (size < 1e-4 || size >= 1e15)) return Number(value.toPrecision(6)).toExponential()
+const notation = size < 1e6 ? "standard" : "compact"
+return value.toLocaleString("en", {notation, maximumSignificantDigits: 9, useGrouping: size >= 1e4})
+"""
 LOOK = f"""
 :host {{ --padding-vertical: 0.25em; --padding-horizontal: 0.4em; }}
 .bk-btn, .bk-input {{ font: inherit; min-height: 0; }}
@@ -50,13 +58,15 @@ LOOK = f"""
 class Controls:
     """The widgets, by name. `change(name, value)` hears of each move that the user makes."""
 
-    def __init__(self, start: Settings, change: Callable[[str, Any], None]) -> None:
+    def __init__(self, start: Settings, labels: Labels, change: Callable[[str, Any], None]) -> None:
         self._change, self._showing = change, False
         self.widgets: dict[str, Any] = {}
-        for name, labels in CHOICES.items():
-            self._add(name, RadioButtonGroup(labels=list(labels.values())), "active")
+        for name, choices in CHOICES.items():
+            self._add(name, RadioButtonGroup(labels=list(choices.values())), "active")
         for name in TITLES:
             self._add(name, _slider(name, start), "value")
+        if labels != Labels():
+            self["width"].title += " in days" if labels.dates[0] else ", in units of x"
         mistakes = [("", "No mistake"), *((name, name) for name in MISTAKES)]
         self._add("mistake", Select(options=mistakes), "value")
         for name in ("across", "up"):
@@ -83,6 +93,8 @@ class Controls:
     def relabel(self, settings: Settings, pair: tuple[int, int]) -> None:
         """Bring the controls that depend on other settings up to date."""
         self["width"].disabled = settings.basis == "polynomial"
+        degree = f" (degree {settings.count - 1})" if settings.basis == "polynomial" else ""
+        self["count"].title = TITLES["count"] + degree
         self["beta"].title = TITLES["beta"] if settings.known_noise else "Prior mean of \u03b2"
         self._showing = True
         weights = [(str(j), weight_name(j)) for j in range(settings.count)]
@@ -111,7 +123,7 @@ def _meaning(name: str, position: Any) -> Any:
 
 def _slider(name: str, start: Settings) -> Slider:
     if name == "draws":
-        low, high, step, shown = 100.0, 10_000.0, 100.0, "tick"
+        low, high, step, shown = 100.0, float(MAX_DRAWS), 100.0, "tick"
     elif name in LOGARITHMIC:
         low, high = (math.log10(end) for end in start.frame.limits(name))
         step, shown = 0.01, "Number((10 ** tick).toPrecision(3))"
@@ -119,7 +131,7 @@ def _slider(name: str, start: Settings) -> Slider:
         low, high = start.frame.limits(name)
         step = 1 if name == "count" else (high - low) / 40
         shown = f"Math.abs(tick) < {step / 2} ? 0 : Number(tick.toPrecision(3))"
-    formatter = CustomJSTickFormatter(code=f"return String({shown})")
+    formatter = CustomJSTickFormatter(code=f"const value = {shown}\n{READABLE}")
     return Slider(title=TITLES[name], start=low, end=high, value=low, step=step, format=formatter)
 
 

@@ -7,6 +7,8 @@ from importlib.resources import files
 from typing import Any
 
 from bokeh.document import Document
+from bokeh.events import ConnectionLost
+from bokeh.models import CustomJS
 
 from analytic import InputError
 from compare.checks.bands import LEVEL
@@ -23,6 +25,7 @@ from compare.inputs.tables.table import Labels
 from compare.report.style import weight_name
 
 SETTLE_MS = 400  # a slow sampler starts only when the controls have rested this long
+SHOW_DISCONNECTED = 'document.getElementById("disconnected").hidden = false'
 
 
 class Page:
@@ -42,7 +45,7 @@ class Page:
         self._first_run = True
 
         self.plots, self.texts = Plots(start.frame, labels), Texts()
-        self.controls = Controls(start, self._control_moved)
+        self.controls = Controls(start, labels, self._control_moved)
         self.pacer = Pacer(document, self._draw_overlay, self._draw_the_rest)
         self.player = Player(self.pacer, self.controls, self._draw_chain)
         self.pointer = Pointer(self.plots["overlay"], lambda: self.settings, self.change)
@@ -54,12 +57,28 @@ class Page:
         self._draw_overlay()
         self._draw_the_rest()
 
+        # A restarted server knows nothing of this page, so it must not seem to be alive.
+        document.config.update(reconnect_session=False, notify_connection_status=False)
+        document.js_on_event(ConnectionLost, CustomJS(code=SHOW_DISCONNECTED))
         document.title = "crosscheck explore"
         document.template = files(__package__).joinpath("page.html").read_text(encoding="utf-8")
         roots = self.plots.figures | self.controls.widgets | self.texts.blocks
         with document.models.freeze():  # else each root has Bokeh walk through all the others
             for model in (*roots.values(), self.pacer.frames):
                 document.add_root(model)
+
+    def withdraw_when_closed(self) -> None:
+        """Bokeh keeps a closed tab's session for half a minute, which would hold up the others."""
+        was_open = False
+
+        def look() -> None:
+            nonlocal was_open
+            is_open = self.document.session_context.session.connection_count > 0
+            if was_open and not is_open:
+                self.workers.withdraw(self)
+            was_open = is_open
+
+        self.document.add_periodic_callback(look, SETTLE_MS)
 
     def change(self, settings: Settings, remark: str = "") -> None:
         """Take new settings. `remark` is shown until the next change."""

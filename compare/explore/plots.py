@@ -7,15 +7,17 @@ from bokeh.models import (
     ColumnDataSource,
     CustomJS,
     CustomJSTickFormatter,
+    FixedTicker,
     NoOverlap,
     PlainText,
     Range1d,
 )
 from bokeh.plotting import figure
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, num2date
 
 from analytic.validation import Array
 from compare.explore.closed_form import ClosedForm, Lines, evidence_profile
-from compare.explore.controls import LOGARITHMIC, TITLES
+from compare.explore.controls import LOGARITHMIC, READABLE, TITLES
 from compare.explore.sampled import Sampled, chance_error
 from compare.explore.settings import CHAINS, Frame, Settings
 from compare.inputs.tables.table import Labels
@@ -92,6 +94,7 @@ class Plots:
                 look = {"font": FONT, "color": INK}
                 axis.update(**{f"{text}_{key}": value for key, value in look.items()})
             axis.ticker.desired_num_ticks = 4
+            axis.formatter = CustomJSTickFormatter(code=f"const value = tick + 0\n{READABLE}")
         self.figures[name] = plot
         return plot
 
@@ -99,19 +102,21 @@ class Plots:
         frame = self._frame
         ends = Range1d(frame.low - frame.span / 50, frame.high + frame.span / 50)
         plot = self._plot(name, x, y, x_range=ends, **options)
-        if self._labels.dates[0]:  # x counts days since 1970
-            part = "0, 10" if frame.span > 5 else "5, 16"
-            code = f"return new Date(tick * 864e5).toISOString().slice({part}).replace('T', ' ')"
-            plot.xaxis.formatter = CustomJSTickFormatter(code=code)
-            plot.xaxis.ticker.desired_num_ticks = 2
+        if self._labels.dates[0]:  # x counts days since 1970, as Matplotlib's dates do
+            locator = AutoDateLocator(minticks=3, maxticks=8)
+            ticks = list(map(float, locator.tick_values(*num2date([ends.start, ends.end]))))
+            names = ConciseDateFormatter(locator).format_ticks(ticks)
+            plot.xaxis.ticker = FixedTicker(ticks=ticks)
+            plot.xaxis.formatter = CustomJSTickFormatter(
+                args={"at": ticks, "names": names}, code="return names[at.indexOf(tick)]"
+            )
         return plot
 
     def _overlay(self) -> None:
         t_range = Range1d(*self._frame.t_range)
         plot = self._along_x("overlay", y=self._labels.t, y_range=t_range, min_border_left=MARGIN)
-        plot.xaxis.formatter = CustomJSTickFormatter(
-            code="return ''"
-        )  # the strip's labels serve both
+        # The strip's labels serve both.
+        plot.xaxis.formatter = CustomJSTickFormatter(code="return ''")
         exact = self._source("exact", *LINE_COLUMNS)
         for band, alpha in (("observation", 0.14), ("curve", 0.33)):
             plot.varea("x", f"{band}_low", f"{band}_high", source=exact, color=EXACT, alpha=alpha)

@@ -8,10 +8,10 @@ import numpy as np
 
 from analytic import InputError
 from analytic.validation import Array
-from compare.checks.bands import sampled_bands
+from compare.checks.bands import sampled_bands, scores_to_show
 from compare.comparison import Comparison, run
 from compare.explore.closed_form import ClosedForm, Lines, solve
-from compare.explore.settings import CHAINS, Settings
+from compare.explore.settings import CHAINS, MAX_DRAWS, Settings
 from compare.findings import Finding, Verdict
 from compare.teaching.race import running_errors
 
@@ -93,7 +93,7 @@ def sample(settings: Settings) -> Sampled:
     trace, shown = comparison.trace, closed_form.shown
     beta = np.full(trace.w.shape[:2], settings.beta) if trace.beta is None else trace.beta
     counts, errors, _ = running_errors(trace.w, shown.m_N, shown.weights.sd)
-    headline, remark = _words(comparison, planted=closed_form.claim is not None)
+    headline, remark = _words(comparison, settings, planted=closed_form.claim is not None)
     return Sampled(
         verdict=comparison.verdict,
         headline=headline,
@@ -108,25 +108,34 @@ def sample(settings: Settings) -> Sampled:
     )
 
 
-def _words(comparison: Comparison, planted: bool) -> tuple[str, str]:
+def _words(comparison: Comparison, settings: Settings, planted: bool) -> tuple[str, str]:
     """The verdict's first sentence, and the most useful thing to say under it."""
     first, _, more = comparison.explanation[0].partition(". ")
     headline = first.removesuffix(".") + "."
     if comparison.suspects:
         return headline, f"Likely mistake: {comparison.suspects[0]}"
     if comparison.verdict == "inconclusive":  # `more` is advice on options that the page lacks
-        return headline, ""
+        return headline, _remedy(settings)
     if planted and comparison.verdict == "agree":
         return headline, "The mistake is planted, but here it changes too little to be caught."
     return headline, more
 
 
+def _remedy(settings: Settings) -> str:
+    """For an inconclusive run, in terms of the page's own controls."""
+    if settings.sampler != "nuts":
+        return "Choose NUTS. With narrower Gaussians this sampler does better too."
+    if settings.draws < MAX_DRAWS / 2:
+        return f"Raise the draws per chain to {MAX_DRAWS:,}."
+    return "Press Maximise the evidence, or Start again: these settings are too extreme."
+
+
 def _strip(comparison: Comparison) -> Strip | None:
     checks = comparison.sampling
-    if checks.bands is None or not comparison.health.min_ess:
+    if comparison.bands is None or not comparison.health.min_ess:
         return None
     limit = next(finding.limit for finding in checks.findings if finding.name == "curve band")
-    bands = checks.bands
+    bands = scores_to_show(comparison.bands, checks.bands, limit or 0.0)
     scores = Lines(bands.mean, bands.curve_edges, bands.observation_edges)
     return Strip(comparison.fit.grid, scores, limit or 0.0)
 

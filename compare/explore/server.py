@@ -69,7 +69,7 @@ async def serve(
     workers = Workers()
 
     def open_page(document: Document) -> None:
-        Page(document, start, labels, workers)
+        Page(document, start, labels, workers).withdraw_when_closed()
 
     pages = BokehTornado(Application(FunctionHandler(open_page)), extra_websocket_origins=hosts)
     refusal = web.Application([(r".*", web.ErrorHandler, {"status_code": 403})])

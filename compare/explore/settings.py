@@ -21,6 +21,7 @@ Point = tuple[float, float]
 
 MAX_POINTS = 2_000
 MAX_COUNT = 24
+MAX_DRAWS = 10_000
 CHAINS = 2
 A_0 = 2.0  # of the Gamma prior on an unknown beta: broad, yet the weights have a variance
 HEIGHT = 2.4  # of the axes above and below their middle, in units: room for the book's prior

@@ -14,7 +14,8 @@ NAMES = ("verdict", "note", "legend", "data_note", "progress", *TITLES)
 LOOK = """
 :host, .bk-clearfix { display: block !important; min-width: 0; }
 .line { white-space: nowrap; overflow: hidden; text-overflow: ellipsis; }
-.banner { height: 4.1em; padding: 0.1em 0.8em; border-left: 0.5em solid #bbb; background: #f5f5f5; }
+:host(.wraps) .line, .banner > .line { white-space: normal; }
+.banner { min-height: 4.1em; padding: 0.1em 0.8em; border-left: 0.5em solid #bbb; background: #f5f5f5; }
 .banner.agree { border-color: #00795a; }
 .banner.disagree { border-color: #b3261e; }
 .banner.inconclusive { border-color: #777; }
@@ -22,7 +23,8 @@ LOOK = """
 .word { font-size: 1.5em; font-weight: bold; margin-right: 0.4em; }
 .agree .word { color: #00795a; }
 .disagree .word { color: #b3261e; }
-.checks { display: flex; gap: 0.15em; font-size: min(0.82em, 12.5cqw / var(--count)); }
+.checks { display: flex; flex-wrap: wrap; gap: 0.15em;
+  font-size: min(0.82em, 12.5cqw / var(--count)); }
 .check { padding: 0.1em 0.3em; border-radius: 0.3em; }
 .check.pass { color: #00614a; }
 .check.FAIL { color: white; background: #b3261e; }
@@ -45,6 +47,7 @@ class Texts:
                 disable_math=True,
                 sizing_mode="stretch_width",
                 margin=0,
+                css_classes=["wraps"] if name == "note" else [],
                 stylesheets=[LOOK],
             )
             for name in NAMES

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from analytic.validation import Array, InputError
-from compare.checks.bands import LEVEL, Bands, sampled_bands
+from compare.checks.bands import LEVEL, Bands, sampled_bands, scores_to_show
 from compare.fit import Fit
 from compare.inputs.tables.table import Labels
 from compare.report.style import (
@@ -98,11 +98,9 @@ def _strip(ax: Axes, at: Array, comparison: "Comparison", styles: list[dict[str,
         return
     limit = next(f.limit for f in sampling.findings if f.name == "curve band") or 0.0
     ax.axhspan(-limit, limit, color=FAINT, alpha=0.18, linewidth=0)
-    scores = (
-        sampling.bands.mean[None],
-        sampling.bands.curve_edges,
-        sampling.bands.observation_edges,
-    )
+    assert comparison.bands is not None
+    shown = scores_to_show(comparison.bands, sampling.bands, limit)
+    scores = shown.mean[None], shown.curve_edges, shown.observation_edges
     for lines, style in zip(scores, styles, strict=True):
         for line in lines:
             ax.plot(at, line, **restyle(style, color=INK, linewidth=1.2))

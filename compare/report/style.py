@@ -3,9 +3,12 @@
 import io
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from matplotlib import font_manager, rcParams
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
@@ -55,8 +58,17 @@ def one_axes(ax: Axes | None, width: float = 9, height: float = 5.5) -> tuple[An
 
 def dress(ax: Axes, x: str = "", y: str = "", title: str = "", ticks: int = 7) -> None:
     """Labels may be a user's column names, so none is read as mathematics."""
-    ax.set_xlabel(shorten(x), fontsize=TEXT, parse_math=False)
-    ax.set_ylabel(shorten(y), fontsize=TEXT, parse_math=False)
+    for set_label, label, stand_in in (
+        (ax.set_xlabel, shorten(x), "x"),
+        (ax.set_ylabel, shorten(y), "t"),
+    ):
+        families = _families_for(label)  # with no font for it, a label would be a row of boxes
+        set_label(
+            label if families else stand_in,
+            fontsize=TEXT,
+            parse_math=False,
+            family=families or None,
+        )
     if title:
         ax.set_title(title, fontsize=TEXT, parse_math=False, y=1.0)
     ax.tick_params(labelsize=SMALL)
@@ -65,6 +77,23 @@ def dress(ax: Axes, x: str = "", y: str = "", title: str = "", ticks: int = 7) -
         if isinstance(axis.get_major_locator(), MaxNLocator):
             axis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 5, 10]))
     ax.spines[["top", "right"]].set_visible(False)
+
+
+@lru_cache
+def _families_for(label: str) -> list[str]:
+    """The usual font, and installed ones that have the characters it lacks; none if none has."""
+    families, lacking = list(rcParams["font.family"]), set(filter(str.isprintable, label))
+    usual = font_manager.findfont(font_manager.FontProperties())
+    installed = sorted(font_manager.fontManager.ttflist, key=lambda font: font.weight != 400)
+    for name, path in [("", usual), *((font.name, font.fname) for font in installed)]:
+        if not lacking:
+            break
+        with suppress(OSError, RuntimeError):  # a font that FreeType cannot read
+            font = font_manager.get_font(path)
+            index = font.get_char_index
+            if "Last Resort" not in name and (found := {c for c in lacking if index(ord(c))}):
+                families, lacking = families + [name] * bool(name), lacking - found
+    return [] if lacking else families
 
 
 def shorten(label: str) -> str:

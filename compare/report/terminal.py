@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
+from itertools import count
 
 from rich import box
 from rich import table as rich_table
@@ -24,6 +25,9 @@ def plain(text: str, style: str = "") -> Text:
 def show(page: Page, footer: str) -> None:
     """Print the page's words and tables, then its verdict, then `footer`."""
     console = Console(highlight=False)
+    if console.is_terminal:  # the classic Windows console is styled by calls, and not by codes
+        _print(console, page, footer)
+        return
     with console.capture() as captured:
         _print(console, page, footer)
     # Not through the console, which answers a closed pipe with status 1, meaning "disagree".
@@ -65,11 +69,17 @@ def _table(table: Table) -> rich_table.Table:
 
 
 @contextmanager
-def progress(label: str, total: int | None = None) -> Iterator[Callable[[], None]]:
-    """Yields the function that counts one step. Without a total, the bar only pulses."""
+def progress(
+    label: str, total: int | None = None, always: bool = False
+) -> Iterator[Callable[[], None]]:
+    """Yields the function that counts one step. Without a total, the bar only pulses.
+
+    With `always`, a log file gets a line for each step.
+    """
     console = Console(stderr=True)
     if not console.is_terminal:
-        yield lambda: None
+        steps = count(1)
+        yield lambda: console.print(f"{label}: {next(steps)} of {total}") if always else None
         return
     with Progress(console=console, transient=True) as bar:
         yield partial(bar.advance, bar.add_task(label, total=total))

@@ -164,15 +164,16 @@ shortened.verdict
 assert shortened.verdict == "agree"
 
 # %% [markdown] tags=["answer"]
-# Somewhere between 50 and 2,000 draws a chain, it becomes "inconclusive". A verdict takes 400
-# effective draws and an R-hat of at most 1.01. With less, the Monte Carlo errors cannot be trusted,
-# and too little evidence is no evidence of a fault.
+# Below about 300 draws a chain it becomes "inconclusive"; the very length depends on the draws. A
+# verdict takes 400 effective draws, of each weight and of its square, and an R-hat of at most 1.01.
+# With less, the Monte Carlo standard errors cannot be trusted, and too little evidence is no
+# evidence of a fault.
 #
 # If you tried many lengths, you may have met a "disagree" on the way. That is a false alarm. Any
 # test of random draws has some, here up to one in a hundred, and each try is another chance of one.
 
 # %% tags=["answer"]
-lengths = (10, 50, 200, 2000)
+lengths = (50, 100, 200, 300, 400, 600, 1000)
 verdicts = [check(draws.w[:, :n], mean=posterior.m_N, cov=posterior.S_N).verdict for n in lengths]
 dict(zip(lengths, verdicts, strict=True))
 
@@ -180,5 +181,5 @@ dict(zip(lengths, verdicts, strict=True))
 from compare.checks.chains import MAX_RHAT, MIN_ESS
 from compare.findings import NOMINAL_FALSE_ALARMS
 
-assert verdicts[:2] == ["inconclusive"] * 2 and verdicts[3] == "agree"
+assert verdicts[:2] == ["inconclusive"] * 2 and verdicts[-1] == "agree"
 assert (MIN_ESS, MAX_RHAT) == (400, 1.01) and NOMINAL_FALSE_ALARMS <= 0.01

@@ -76,6 +76,8 @@ for entry in entries:
 independent, nuts, metropolis, advi = entries
 verdicts = [entry.comparison.verdict for entry in entries]
 assert verdicts == ["agree", "agree", "inconclusive", "disagree"]
+assert "have not mixed" in metropolis.comparison.explanation[0]
+assert "too narrow" in advi.comparison.explanation[0]
 assert metropolis.comparison.health.min_ess < nuts.comparison.health.min_ess / 10
 assert metropolis.sd_error[-3:].mean() < 0.6 * metropolis.sd_error[:10].mean()
 assert metropolis.mean_error[-3:].mean() < 0.6 * metropolis.mean_error[:10].mean()
@@ -110,6 +112,7 @@ print(f"{rotated.verdict}, with {rotated.health.min_ess:,.0f} effective draws of
 
 # %% tags=["check"]
 assert (as_written.verdict, rotated.verdict) == ("inconclusive", "agree")
+assert "have not mixed" in as_written.explanation[0], as_written
 
 # %% [markdown]
 # ## Exercises
@@ -126,20 +129,24 @@ narrow.verdict
 assert narrow.verdict == "inconclusive"
 
 # %% [markdown] tags=["answer"]
-# At a width of 0.025 the bumps hardly overlap, so the weights are nearly independent, and one at a
-# time is a fine way to move them. But the curve now falls to zero between the bumps. The sampler
-# is happy, and the model is useless: "agree" never meant that the model fits.
+# A width of about 0.05 does it. The bumps then overlap little, so the correlations are weak, and one
+# at a time is a fine way to move the weights. The curve still follows the data, with a slight ripple.
+#
+# Do not go much further. At 0.025 the sampler is as happy, but the curve falls to zero between the
+# bumps: "agree" never meant that the model fits.
 
-# %% tags=["answer"] alt="With narrow bumps the bands agree, and the curve is a row of spikes"
-narrow = run(sine_model(width=0.025), x, t, sampler="metropolis", draws=2000, seed=SEED)
+# %% tags=["answer"] alt="With narrower bumps the bands agree, and the curve still follows the data"
+narrow = run(sine_model(width=0.05), x, t, sampler="metropolis", draws=2000, seed=SEED)
 print(narrow.verdict)
 figures.overlay(narrow)
 
 # %% tags=["check"]
 assert narrow.verdict == "agree"
-assert np.abs(np.corrcoef(narrow.draws.w.reshape(-1, 9).T) - np.eye(9)).max() < 0.35
-between = narrow.fit.posterior.predict(np.linspace(1 / 16, 15 / 16, 8)).mean
-assert np.abs(between).max() < 0.15 * np.abs(narrow.fit.posterior.m_N).max()
+assert np.abs(np.corrcoef(narrow.draws.w.reshape(-1, 9).T) - np.eye(9)).max() < 0.7
+assert np.std(narrow.fit.posterior.predict(x).mean - t) < 0.2
+spiky = fit(sine_model(width=0.025), x, t)
+between = spiky.predict(np.linspace(1 / 16, 15 / 16, 8)).mean
+assert np.abs(between).max() < 0.15 * np.abs(spiky.m_N).max()
 
 # %% [markdown] tags=["exercise"]
 # **2.** ADVI gives each weight the sd that it would have if all the others were held fixed,

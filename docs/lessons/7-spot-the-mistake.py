@@ -47,7 +47,7 @@ assert np.allclose(model.prior.S_0, np.eye(9) / alpha) and model.prior.beta == b
 assert np.abs(Phi @ m_N - t).max() < 0.35
 assert (np.diag(Phi @ S_N @ Phi.T) < 0.8 * np.diag(Phi @ result.sampled_cov @ Phi.T)).all()
 assert result.verdict == "disagree"
-assert result.suspects[0].name == "data-counted-twice"
+assert [suspect.name for suspect in result.suspects] == ["data-counted-twice"]
 assert {finding.name: finding.passed for finding in result.findings}["curve band"] is False
 
 # %% [markdown]

@@ -1,5 +1,8 @@
 """The numbers that are plotted, against the book's formulas written out here."""
 
+import io
+import warnings
+
 import matplotlib
 import numpy as np
 import pytest
@@ -106,3 +109,13 @@ def test_legends_fit_their_figures_and_cover_no_axes(result):
         for box in (legend.get_window_extent() for legend in figure.legends):
             assert 0 <= box.x0 < box.x1 <= figure.bbox.x1, picture.name
             assert not any(box.overlaps(ax.bbox) for ax in figure.axes), picture.name
+
+
+def test_a_label_is_never_a_row_of_boxes():
+    from compare.report.style import dress, one_axes
+
+    figure, ax = one_axes(None)
+    dress(ax, "\u6c17\u6e29", "Gr\u00f6\u00dfe")
+    with warnings.catch_warnings(action="error"):  # Matplotlib warns of each missing glyph
+        figure.savefig(io.BytesIO())
+    assert ax.get_xlabel() in ("\u6c17\u6e29", "x") and ax.get_ylabel() == "Gr\u00f6\u00dfe"

@@ -97,7 +97,7 @@ def test_it_opens_on_the_sine_example_with_every_view_filled(ui):
     assert "Sampled 95% new-observation band" in legend
 
 
-@pytest.mark.parametrize("size", [(1920, 1080), (1366, 650)])
+@pytest.mark.parametrize("size", [(1920, 1080), (1366, 650), (1280, 560)])
 def test_it_fits_one_screen_with_the_most_checks_on_show(ui, size):
     ui.press("Unknown noise")
     ui.choose("mistake", "diagonal-only")
@@ -315,3 +315,11 @@ def test_ctrl_c_ends_the_server_and_its_samplers(tmp_path):
         # The samplers share this pipe, so it closes only when they too have ended.
         assert process.communicate(timeout=120)[1] == "crosscheck: interrupted\n"
         assert process.returncode == 130
+
+
+def test_a_tab_says_so_when_its_server_has_stopped(opened):
+    with serving() as (_, address):
+        tab = Driver(opened.page.context.browser, address)
+        assert not tab.page.is_visible("#disconnected")
+    tab.page.wait_for_selector("#disconnected", state="visible")
+    tab.page.close()

@@ -16,6 +16,7 @@ from compare import MISTAKES, nine_bases, run
 from compare.cli.main import main
 from compare.explore.closed_form import from_example, from_table, most_probable, solve
 from compare.explore.page import Page
+from compare.explore.sampled import sample
 from compare.explore.server import listen
 from compare.explore.settings import MAX_POINTS, Settings
 from compare.inputs.tables.table import Labels
@@ -191,9 +192,72 @@ def test_a_missing_extra_gets_one_line(capsys, monkeypatch):
     monkeypatch.setitem(sys.modules, "bokeh", None)
     assert main(["explore", "--no-browser"]) == 2
     (line,) = capsys.readouterr().err.splitlines()
-    assert ".[explore]" in line
+    assert "pip install bokeh" in line
 
 
 def test_it_listens_on_loopback_only():
     with listen(0) as listener:
         assert listener.getsockname()[0] == "127.0.0.1"
+
+
+def log_evidence(settings):
+    return solve(settings).exact.log_evidence
+
+
+def test_the_evidence_is_the_best_that_the_sliders_reach():
+    wide = replace(SINE, basis="sigmoid", width=1.0, beta=3.0)
+    grid = itertools.product(np.geomspace(1e-6, 1e3, 40), np.geomspace(0.1, 1e5, 40))
+    best = max(log_evidence(replace(wide, alpha=alpha, beta=beta)) for alpha, beta in grid)
+    assert log_evidence(most_probable(wide)[0]) >= best - 1e-6
+
+
+@pytest.mark.parametrize("known_noise", [True, False])
+def test_the_advice_on_a_mistake_that_does_not_apply_works(known_noise):
+    for mistake in MISTAKES:
+        settings = replace(SINE, mistake=mistake, known_noise=known_noise, basis="sigmoid")
+        remark = solve(settings).remark
+        if "No mistake is planted" in remark:
+            followed = replace(
+                settings,
+                known_noise=known_noise != ("nown noise" in remark),
+                m_0=0.5 * ("from zero" in remark),
+                basis="gaussian" if "choose Gaussian" in remark else "sigmoid",
+            )
+            assert solve(followed).claim, remark
+
+
+def test_the_manuals_things_to_try():
+    book = from_example(*nine_bases()[1:])
+    assert (book.alpha, book.beta) == (2, 25)
+
+    polynomials = [replace(book, basis="polynomial", alpha=0.005, count=M) for M in range(2, 25)]
+    assert 4 <= max(polynomials, key=log_evidence).count <= 9
+
+    def correlation(**changes):
+        S_N = solve(replace(book, **changes)).exact.S_N
+        return abs(S_N[3, 4]) / np.sqrt(S_N[3, 3] * S_N[4, 4])
+
+    assert correlation(alpha=1e-6, width=0.2) > 0.98 > correlation()
+
+    diagonal = solve(replace(book, mistake="diagonal-only"))
+    assert diagonal.shown.weights.sd == pytest.approx(diagonal.exact.weights.sd)
+    sds = [side.predict([0.5], noise=False).sd for side in (diagonal.shown, diagonal.exact)]
+    assert sds[0] > 2 * sds[1]
+    assert solve(replace(book, m_0=0.5, mistake="prior-mean-left-out")).side == "Claimed"
+
+
+def test_a_band_that_is_far_off_is_drawn_far_off():
+    sampled = sample(replace(SINE, mistake="diagonal-only", seed=SEED))
+    assert np.abs(sampled.strip.scores.curve).max() > 2.5 * sampled.strip.limit
+
+
+@pytest.mark.parametrize("mistake", ["inverted-entry-by-entry", "diagonal-only"])
+def test_a_wrong_formula_has_no_green_density_check(mistake):
+    assert sample(replace(SINE, mistake=mistake, draws=200)).findings[0].outcome == "wrong"
+
+
+def test_years_of_dates_are_labelled_as_years(rng):
+    days = 18262 + 30.4 * np.arange(48)
+    page = opened(from_table(days, rng.normal(size=48)), Labels(dates=(True,)))
+    assert {"2021", "2022", "2023"} <= set(page.plots["strip"].xaxis[0].formatter.args["names"])
+    assert page.controls["width"].title == "Width s in days"

@@ -4,15 +4,17 @@ import ast
 import importlib
 import re
 import symtable
+import tomllib
 
 import jupytext
 import nbformat
 import pytest
 from nbclient.exceptions import CellExecutionError
 
-from docs.lessons.builder.cells import prose_html, tags
-from docs.lessons.builder.execute import execute
-from docs.lessons.builder.publish import HIDDEN, Lesson, publish
+from compare.course.cells import prose_html, tags
+from compare.course.execute import execute
+from compare.course.handout import write_course
+from compare.course.site import HIDDEN, Lesson, site
 from tests.compare.test_pages import browser, needs_chromium  # noqa: F401 (a fixture)
 from tests.conftest import ROOT
 
@@ -35,6 +37,9 @@ figure
 
 # %%
 figures.player(figure, lambda n: figure.suptitle(n), 3, milliseconds=20)
+
+# %% tags=["reveal"]
+print("folded" + " away")
 
 # %% tags=["check"]
 assert SEED == 5, "a hidden claim"
@@ -117,7 +122,7 @@ def small(tmp_path_factory):
 @pytest.fixture(scope="module")
 def course(small):
     notebook = execute(small, seed=5)
-    publish([Lesson("first", notebook), Lesson("second", notebook)], small.parent)
+    write_course(small.parent, site([Lesson("first", notebook), Lesson("second", notebook)]))
     return small.parent
 
 
@@ -131,6 +136,7 @@ def test_checks_are_hidden_and_answers_are_only_in_the_key(course):
     notebook = (course / "first.ipynb").read_text("utf-8")
     nbformat.validate(nbformat.reads(notebook, 4))
     assert "&lt;b&gt;seed 5" in page
+    assert "folded away" in page and "folded away" not in notebook
     for text in (page, notebook, key):
         assert "six times seven" in text and "a hidden claim" not in text
         assert ("It is 42" in text) == (text is key)
@@ -144,6 +150,11 @@ def test_the_pages_link_up_and_play_offline(course, browser):  # noqa: F811
     page.click("dt a")
     assert page.locator("math").bounding_box()["height"] > 5
 
+    with page.expect_download() as download:
+        page.click("text=This lesson as a notebook")
+    assert download.value.suggested_filename == "first.ipynb"
+    nbformat.validate(nbformat.read(download.value.path(), 4))
+
     frames = page.locator(".player img")
     page.click("button")
     frames.nth(2).wait_for(state="visible")
@@ -155,3 +166,20 @@ def test_the_pages_link_up_and_play_offline(course, browser):  # noqa: F811
     page.click("nav >> text=Answers")
     assert page.locator("h2:target").get_attribute("id") == "second"
     assert all(url.startswith(("data:", course.as_uri())) for url in requests)
+
+
+def test_the_course_overwrites_nothing_that_the_user_has_changed(tmp_path):
+    (tmp_path / "made.py").write_text("mine")
+    names = ("made.py", "changed.py", "untouched.py")
+    assert write_course(tmp_path, dict.fromkeys(names, b"old")) == ["made.py"]
+    (tmp_path / "changed.py").write_text("mine")
+    for _ in range(2):
+        assert write_course(tmp_path, dict.fromkeys(names, b"new")) == ["made.py", "changed.py"]
+    assert [(tmp_path / name).read_text() for name in names] == ["mine", "mine", "new"]
+
+
+def test_the_wheel_lists_every_package():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
+    for top in ("analytic", "mcmc", "compare"):
+        for path in [*(ROOT / top).rglob("*.py"), *(ROOT / top).rglob("*.html")]:
+            assert ".".join(path.parent.relative_to(ROOT).parts) in listed

@@ -123,11 +123,23 @@ ADVI_MEANS = (
     "s/\u221an. Draws that are too narrow scatter less, until the optimiser's own error takes "
     "over. The error of its sds shows the price."
 )
+RUNNERS = (
+    "Exact draws come straight from the closed form, each independent of the last.",
+    "NUTS, the No-U-Turn Sampler, is Hamiltonian Monte Carlo: it follows the gradient of the log "
+    "density along a path, and stops before the path turns back.",
+    "Metropolis proposes a random step in one weight at a time, and accepts or rejects it.",
+    "ADVI, automatic differentiation variational inference, is no Markov chain: it fits a Gaussian "
+    "with no correlations by optimisation, and draws from that.",
+)
 
 
 def race_page(entries: Sequence["Entry"], about: Sequence[str]) -> Page:
     """`about` is the data and the model, in words."""
-    sections = [Section("Model and data", about), Section("Results", table=_results(entries))]
+    sections = [
+        Section("The samplers", RUNNERS),
+        Section("Model and data", about),
+        Section("Results", table=_results(entries)),
+    ]
     reasons = [
         f"{entry.label}: {entry.comparison.explanation[0]}"
         for entry in entries

@@ -1,4 +1,4 @@
-"""Builds the lessons: `execute` runs one script as a notebook, and `publish` writes the pages.
+"""The course: `execute` runs a lesson, `site` makes the pages, and `handout` writes it all.
 
 A cell's tag says who sees it.
 
