@@ -9,13 +9,15 @@ from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
+from scipy.stats import qmc
 from threadpoolctl import threadpool_limits
 
 import mcmc
 from analytic import GaussianBasis, Model, NormalGamma, Posterior, fit
+from analytic.distributions import Gaussian
 from analytic.validation import Array
-from benchmarks.zoo import ZOO, chains
-from compare import Fit, nine_bases
+from benchmarks.zoo import AMONG_MANY_WEIGHTS, ZOO, along_one_direction, chains
+from compare import Fit, check, nine_bases
 from compare.checks.bands import BandDraws
 from compare.findings import verdict_of
 from compare.inputs.traces import Trace, to_trace
@@ -63,6 +65,41 @@ def right_answers(seed: int) -> dict[str, str]:
     return verdicts
 
 
+def unusual_right_draws(seed: int) -> dict[str, str]:
+    import emcee
+
+    rng, sampler = (
+        np.random.default_rng(seed),
+        emcee.EnsembleSampler(32, 4, _density, vectorize=True),
+    )
+    state = np.random.RandomState(seed).get_state()
+    sampler.run_mcmc(emcee.State(rng.standard_normal((32, 4)), random_state=state), 1500)
+    z, sobol = rng.standard_normal((2000, 4)), qmc.MultivariateNormalQMC(np.zeros(4), seed=seed)
+    kinds = {
+        "emcee's sampler, 32 x 1,500": sampler,
+        "emcee's thinned get_chain(), as it comes": sampler.get_chain(thin=15),
+        "emcee's walkers, flattened": sampler.get_chain(flat=True)[None],
+        "MultivariateNormalQMC, 4 x 1,024": sobol.random(4096).reshape(4, -1, 4),
+        "Antithetic pairs, 4 x 1,000": np.vstack([z, -z]).reshape(4, -1, 4),
+    }
+    return {name: check(draws, np.zeros(4), np.eye(4)).verdict for name, draws in kinds.items()}
+
+
+def _density(w: Array) -> Array:
+    return -(w**2).sum(axis=1) / 2
+
+
+def many_weights(seed: int) -> dict[str, str]:
+    rng, verdicts = np.random.default_rng(seed), {}
+    cases = {"right draws": (along_one_direction, 1.0, (4, 1000))} | AMONG_MANY_WEIGHTS
+    for M in (9, 50, 200):
+        for name, (spoil, size, shape) in cases.items():
+            trace = Trace(spoil(rng.standard_normal((*shape, M)), size, rng))
+            found = examine(trace, Gaussian(np.zeros(M), np.eye(M)), explain=False)
+            verdicts[f"M = {M}, {name}"] = verdict_of([found.outcome])
+    return verdicts
+
+
 def small_errors(seed: int) -> dict[str, str]:
     fitted, trace = nuts(*nine_bases(20, seed), 10_000, seed)
     exact = fitted.posterior
@@ -89,6 +126,8 @@ if __name__ == "__main__":
     with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
         for study, count in (
             (right_answers, runs),
+            (unusual_right_draws, runs // 2),
+            (many_weights, runs // 25),
             (small_errors, runs // 5),
             (faults, runs // 50),
         ):

@@ -147,8 +147,9 @@ def logarithms(x: Array, t: Array, held_out: Predictive) -> str:
 
 
 def _is_spread_over_decades(values: Array) -> bool:
-    """Whether they are positive, and crowd into the lowest tenth of a hundredfold range."""
-    return bool(0 < 100 * values.min() < values.max() > 10 * np.median(values))
+    """Whether they are positive, and crowd at the low end of a hundredfold range."""
+    middle, high = np.quantile(values, [0.5, 0.95])
+    return bool(0 < 100 * values.min() < values.max() and high > 4 * middle)
 
 
 def remedy(posterior: Posterior, x: Array, t: Array, held_out: Predictive) -> str:

@@ -40,7 +40,7 @@ MAX_RHAT = 1.01
 ENSEMBLE, MAX_ENSEMBLE_RHAT = 32, 1.1
 MAX_DIRECTION_RHAT = 1.25  # along the slowest direction, on half of each chain
 CONTRADICTION = 1e-6  # the chance that batch means contradict a true effective size
-MOST_COMPARED = 20  # variables, in looking for interleaved chains
+MOST_COMPARED = 20  # variables, in looking for interleaved or copied chains
 FEWEST_WALKERS = 6  # at shorter lags, one chain of HMC can have such a peak
 MIN_DRAWS = 20  # in each chain, to estimate either
 
@@ -202,9 +202,11 @@ def _has_copies(values: Array) -> bool:
     if chains == 1:
         return False
     # By the signs of late steps, so that a burn-in that all chains share does not count.
-    steps = np.sign(np.diff(fingerprint[:, draws // 2 :], axis=1))
+    steps = np.sign(np.diff(values[:, draws // 2 :, :MOST_COMPARED], axis=1))
     steps -= steps.mean(axis=1, keepdims=True)  # nor a drift
-    in_step = np.triu(steps @ steps.T / steps.shape[1], 1)
+    in_step = np.full((chains, chains), np.inf)
+    for own in np.moveaxis(steps, 2, 0).copy():  # shared random numbers move every variable alike
+        in_step = np.minimum(in_step, np.triu(own @ own.T / steps.shape[1], 1))
     return bool((in_step > max(0.35, 7 / np.sqrt(steps.shape[1]))).any())
 
 

@@ -1,7 +1,7 @@
-"""Is the spread right along the worst direction?
+"""Are the mean and the spread right along the worst direction?
 
 With many weights, a fault along one direction is spread too thinly over the entries of the
-covariance to show in any of them. So one half of the draws chooses the direction, and the other
+moments to show in any of them. So one half of the draws chooses the direction, and the other
 half is tested along it. The choice then costs no false alarms.
 """
 
@@ -18,6 +18,28 @@ SLOPE = 1 / (2 * np.pi)  # of its mean, against the variance of z
 MARGIN = 1.25  # for the scatter of an eigenvector about its large-sample limit
 
 
+def score_shift(white: Array, batches: Batches) -> Scores:
+    """The mean of each half along the direction of the other's mean: two scores.
+
+    `white` holds the whitened weights, with shape (chain, draw, M).
+    """
+    halves = _halves(white)
+    shifts = [half.mean(axis=(0, 1)) for half in halves[::-1]]
+    along = [h @ d / (np.linalg.norm(d) or 1) for h, d in zip(halves, shifts, strict=True)]
+    projections = np.stack(along, axis=-1).reshape(-1, 2)
+    return _of_a_half(halves[0], batches).means(lambda rows: projections[rows].mean(axis=0), 0, 1)
+
+
+def detectable_shift(scores: Scores, z: float, M: int) -> float:
+    """The shift along one direction, in sds, that is expected to score `z`.
+
+    Of a shift d, the chosen direction sees d^2 / sqrt(d^2 + M / n).
+    """
+    error = float(scores.error.mean())
+    seen, noise = z * error, (M - 1) * error**2
+    return MARGIN * float(np.sqrt((seen**2 + np.sqrt(seen**4 + 4 * seen**2 * noise)) / 2))
+
+
 def score_directions(white: Array, batches: Batches) -> Scores:
     """The spread of each half along the other's narrowest and widest directions: four scores.
 
@@ -26,7 +48,7 @@ def score_directions(white: Array, batches: Batches) -> Scores:
     first, second = _halves(white)
     projections = np.hstack([_along_extremes(first, second), _along_extremes(second, first)])
     sizes = erf(np.abs(projections) / np.sqrt(2))  # bounded, so that no fault inflates its error
-    half = Batches(len(first), first.shape[1], HALF * batches.ess, batches.reference_error)
+    half = _of_a_half(first, batches)
     return half.means(lambda rows: sizes[rows].mean(axis=0), 0.5, UNIFORM_VARIANCE)
 
 
@@ -54,6 +76,10 @@ def _halves(white: Array) -> tuple[Array, Array]:
         np.fmin(np.fmax(half, -1e6), 1e6) for half in (white[:, :length], white[:, -length:])
     )
     return first, second
+
+
+def _of_a_half(half: Array, whole: Batches) -> Batches:
+    return Batches(len(half), half.shape[1], HALF * whole.ess, whole.reference_error)
 
 
 def _along_extremes(choosing: Array, tested: Array) -> Array:

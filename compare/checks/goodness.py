@@ -147,12 +147,13 @@ def _first_flaw(
             f"The noise is not constant, so the bands are too wide at some {axis.name} "
             "and too narrow at others"
         )
-    if heavy_tails:
+    shape = _other_shape(z, dof)
+    if heavy_tails and not (shape and _is_lopsided(z)):
         return "outliers", (
             "The noise has heavier tails than the model's: a few points lie far out, and the "
             "rest closer in than the bands suggest"
         )
-    if shape := _other_shape(z, dof):
+    if shape:
         return "not Gaussian", f"The noise is not Gaussian, so the bands mislead: it is {shape}"
     if abs(coverage[0.5] - 0.5) > MISCOVERED:
         return None, undecided
@@ -169,6 +170,12 @@ def _other_shape(z: Array, dof: float) -> str | None:
     if abs(skew) > limit:
         return f"skewed, with its long tail {'above' if np.mean(v) < 0 else 'below'} the curve"
     return "more peaked than a Gaussian" if tails > 0 else "flat-topped, or has two humps"
+
+
+def _is_lopsided(z: Array) -> bool:
+    """Whether the middle 80% are skewed too, so that a few far points are not the whole story."""
+    low, middle, high = np.quantile(z, [0.1, 0.5, 0.9])
+    return bool(abs(low + high - 2 * middle) > max(0.15, 2.5 / np.sqrt(len(z))) * (high - low))
 
 
 def _explaining_axis(

@@ -32,27 +32,35 @@ class Resolution:
     variance: float  # of any one weight, as a fraction
     scale: float  # of S_N as a whole, as a fraction
     direction: float  # of the variance along any one direction, as a fraction
+    shift: float  # of the mean along any one direction, in posterior sds
 
     def __str__(self) -> str:
         return (
-            f"Sampling alone could have missed a mean off by up to {self.mean:.2g} posterior sd, "
-            f"one weight's variance off by {self.variance:.1%}, the variance along some other "
-            f"direction off by {self.direction:.0%}, or one factor on the whole covariance of "
-            f"{self.scale:.1%}. Larger errors are caught at least 19 times in 20."
+            f"Sampling alone could have missed one weight's mean off by up to {self.mean:.2g} "
+            f"posterior sd, or its variance by {self.variance:.1%}; the same along the worst "
+            f"direction, by {self.shift:.2g} sd or {self.direction:.0%}; or a factor of "
+            f"{self.scale:.1%} on the whole covariance. Larger errors are caught at least 19 times "
+            "in 20."
         )
 
 
 def find_resolution(
-    draws: Array, exact: Distribution, errors: Array, limits: list[float], along: Scores
+    draws: Array,
+    exact: Distribution,
+    errors: Array,
+    limits: list[float],
+    along: tuple[Scores, Scores],
 ) -> Resolution:
     """`errors` are those of a mean, a variance and the overall spread, in turn.
 
-    `limits` are those of the same checks, and then of the worst direction, scored in `along`.
+    `limits` are those of the same checks, and then of the worst direction. `along` holds the scores
+    of the mean and of the spread along that.
     """
     M = exact.size
     z = (np.array(limits) + ndtri(POWER)) / _response(draws, exact)
     detectable = z[:3] * errors
-    direction = _as_factor(directions.detectable_change(along, z[3], M))
+    direction = _as_factor(directions.detectable_change(along[1], z[3], M))
+    shift_along = directions.detectable_shift(along[0], z[0], M)
     mean, variance, scale = detectable[0], _as_factor(detectable[1]), _as_factor(detectable[2])
     exact_variance = np.diag(exact.cov)
     if np.isfinite(exact_variance).all():
@@ -60,9 +68,9 @@ def find_resolution(
         ratio = draws[:, :M].var(axis=0, ddof=min(1, len(draws) - 1)) / exact_variance
         mean = max(mean, np.abs(shift).max())
         variance = max(variance, np.abs(ratio - 1).max())
-    return Resolution(
-        float(mean), float(variance), float(scale), direction if M > 1 else float(variance)
-    )
+    if M == 1:  # there is no other direction
+        direction, shift_along = variance, mean
+    return Resolution(*map(float, (mean, variance, scale, direction, shift_along)))
 
 
 def _response(draws: Array, exact: Distribution) -> float:
@@ -143,7 +151,8 @@ def check_draws(
 
     normals = Normals.of(draws, exact)
     means = moments.score_means(normals, batches)
-    findings = [z_test("means", batches.family(means.z[:, :M]))]
+    shift = directions.score_shift(normals.white[:, :M].reshape(chains, length, M), batches)
+    findings = [z_test("means", batches.family(means.z[:, :M], shift.z))]
     if not findings[0].passed:
         normals = Normals.of(moments.recentred(draws, exact), exact)
 
@@ -158,7 +167,9 @@ def check_draws(
     along = directions.score_directions(white, batches)
     findings.append(z_test("worst direction", batches.family(along.z)))
     errors = np.array([means.error[0, :M].max(), squares.error[0, :M].max(), spread.error.max()])
-    resolution = find_resolution(draws, exact, errors, [f.limit or 0.0 for f in findings], along)
+    resolution = find_resolution(
+        draws, exact, errors, [f.limit or 0.0 for f in findings], (shift, along)
+    )
     sd_ratio = normals.own[:, :M].std(axis=0)
 
     if columns > M:

@@ -15,11 +15,11 @@ LOOK = """
 :host, .bk-clearfix { display: block !important; min-width: 0; }
 .line { white-space: nowrap; overflow: hidden; text-overflow: ellipsis; }
 :host(.wraps) .line, .banner > .line { white-space: normal; }
-.banner { min-height: 4.1em; padding: 0.1em 0.8em; border-left: 0.5em solid #bbb; background: #f5f5f5; }
+.banner { min-height: 4.1em; padding: 0.1em 0.8em; border-left: 0.5em solid #bbb; }
 .banner.agree { border-color: #00795a; }
 .banner.disagree { border-color: #b3261e; }
 .banner.inconclusive { border-color: #777; }
-.banner { container-type: inline-size; }
+.banner { background: #f5f5f5; container-type: inline-size; }
 .word { font-size: 1.5em; font-weight: bold; margin-right: 0.4em; }
 .agree .word { color: #00795a; }
 .disagree .word { color: #b3261e; }

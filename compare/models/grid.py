@@ -199,7 +199,7 @@ def _refine(conditional: Conditional, grid: Grid, k: int, peaks: list[Peak]) -> 
         return (np.delete(array, 0, axis=k) + np.delete(array, -1, axis=k)) / 2
 
     matters = (grid.importance > NEGLIGIBLE_SHARE).reshape(grid.log_masses.shape)
-    needed = (halfway(1.0 * matters) > 0) | _unresolved(grid, peaks).any()
+    needed = (halfway(matters.astype(float)) > 0) | _unresolved(grid, peaks).any()
     needed = binary_dilation(needed, iterations=4)  # a spline through the nodes feels so many
     new = [halfway(array) for array in grid.nodes.arrays()]
     for array, values in zip(

@@ -65,8 +65,8 @@ class AffineMap:
             return result
         for start in range(0, len(s) * len(w), step):
             part = result.reshape(-1, self.rows)[start : start + step]
-            i, j = np.divmod(start + np.arange(len(part)), len(w))
-            part[:] = self._evaluate(w[j], s[i])[0].reshape(part.shape)
+            which_s, which_w = np.divmod(start + np.arange(len(part)), len(w))
+            part[:] = self._evaluate(w[which_w], s[which_s])[0].reshape(part.shape)
         return result
 
     def matrices(self, s: Array) -> Array:

@@ -129,8 +129,8 @@ narrow.verdict
 assert narrow.verdict == "inconclusive"
 
 # %% [markdown] tags=["answer"]
-# A width of about 0.05 does it. The bumps then overlap little, so the correlations are weak, and one
-# at a time is a fine way to move the weights. The curve still follows the data, with a slight ripple.
+# A width of about 0.05 does it. The bumps then overlap little, so the correlations are weak, and
+# one at a time is a fine way to move the weights. The curve still follows the data, with a ripple.
 #
 # Do not go much further. At 0.025 the sampler is as happy, but the curve falls to zero between the
 # bumps: "agree" never meant that the model fits.

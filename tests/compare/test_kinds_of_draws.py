@@ -22,7 +22,7 @@ def checked(draws, M=9):
 @pytest.mark.parametrize("M", [9, 50, 200])
 @pytest.mark.parametrize("name", AMONG_MANY_WEIGHTS)
 def test_a_fault_along_one_direction(name, M):
-    """Each was caught in all of 40 runs."""
+    """See docs/measurements.md for how often each is caught."""
     spoil, size, shape = AMONG_MANY_WEIGHTS[name]
     rng = np.random.default_rng(SEED)
     result = checked(spoil(rng.standard_normal((*shape, M)), size, rng), M)
@@ -35,7 +35,10 @@ def test_a_fault_along_one_direction(name, M):
 def test_the_resolution_holds_along_any_direction(M):
     """At 19 in 20, fewer than 15 of 20 are caught with a chance of 0.0003."""
     rng, exact = np.random.default_rng(SEED), Gaussian(np.zeros(M), np.eye(M))
-    factor = 1 + checked(rng.standard_normal((4, 1000, M)), M).resolution.direction
+    resolution = checked(rng.standard_normal((4, 1000, M)), M).resolution
+    shifted = rng.standard_normal((20, 4, 1000, M)) + resolution.shift / np.sqrt(M)
+    assert sum(not check_draws(z, exact, 4000).passed for z in shifted) >= 15
+    factor = 1 + resolution.direction
     for sd in (factor**0.5, factor**-0.5):
         spoilt = [
             along_one_direction(rng.standard_normal((4, 1000, M)), sd, rng) for _ in range(20)
@@ -72,6 +75,11 @@ def test_antithetic_pairs_are_not_wrong(axis):
     pairs = np.stack([z, -z], axis).reshape(4, -1, 9)
     verdicts = [checked(draws).verdict for draws in (pairs, 1.05 * pairs, pairs + 0.2)]
     assert verdicts == ["agree", "disagree", "disagree"]
+
+
+def test_separately_scrambled_sobol_chains_are_no_copies():
+    each = [qmc.MultivariateNormalQMC(np.zeros(9), seed=SEED + i).random(1024) for i in range(4)]
+    assert checked(np.array(each)).verdict == "agree"
 
 
 def test_chains_that_mix_badly_are_no_copies():

@@ -62,3 +62,8 @@ def test_a_steep_curve_with_constant_noise_gets_no_such_advice():
     x = np.linspace(0, 1, 200)
     t = 3 + np.exp(8 * x) + np.random.default_rng(SEED).normal(0, 1, 200)
     assert "logarithm" not in goodness(x, t).sentence
+
+
+def test_a_long_tail_on_one_side_is_skew_and_not_outliers():
+    x, noise = np.linspace(0, 1, 600), np.random.default_rng(SEED).exponential(size=600)
+    assert "skewed" in goodness(x, x + noise).sentence

@@ -89,7 +89,7 @@ def test_the_false_alarm_budget_is_split_between_checks_and_scores():
     result = run(*sine(20), trace=exact_trace(*sine(20), 1000))
     limits = {finding.name: finding.limit for finding in result.findings}
     assert limits["overall spread"] == pytest.approx(stats.t(63).isf(0.005 / 11 / 2))
-    assert limits["means"] == pytest.approx(stats.t(63).isf(0.005 / 11 / 18 / 2))
+    assert limits["means"] == pytest.approx(stats.t(63).isf(0.005 / 11 / 20 / 2))
     assert len(result.sampling.findings) == 9  # the tenth is for unknown noise
 
 

@@ -19,7 +19,20 @@ WRITTEN = {
     for name, (mark, other) in MARKS.items()
 }
 TIDY = str.maketrans({"\u2212": "-"} | dict.fromkeys(SIGNS + " \u00a0\u202f\u2009'\u2019"))
-USUAL_CODES = (-99999, -9999.9, -9999, -999.99, -999.9, -999, -99.99, -99.9, -99, 9999, 99999)
+USUAL_CODES: tuple[float, ...] = (
+    -99999,
+    -9999.9,
+    -9999,
+    -999.99,
+    -999.9,
+    -999,
+    -99.99,
+    -99.9,
+    -99,
+    9999,
+    99999,
+)
+USUAL_CODES += (-32768, 999, 999.9, 9999.9, 1e20, 9.96921e36)  # the last is NetCDF's
 
 
 def settled_marks(cells: Iterable[Cell]) -> Iterator[str]:
