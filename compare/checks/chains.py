@@ -117,6 +117,9 @@ def judge_health(
         times = np.ceil(2 * MIN_ESS / max(ess.min(), 1))
         remedies[problem] = f"Draw at least {times:.0f} times as many{advice.option}."
 
+    if divergences:  # more draws would only diverge as well
+        remedies = dict.fromkeys(remedies, f"To mend that, {advice.remedy}.")
+
     detail = f"at least {ess.min():,.0f} effective draws"
     detail += f"; R-hat at most {rhat.max():.3f}" if is_chain else "; not a chain, so no R-hat"
     if divergences:

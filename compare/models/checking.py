@@ -34,6 +34,7 @@ DIFFERENT = (
     "The claim and the PyMC model describe different models. That is the fault of neither the "
     "sampler nor the algebra."
 )
+UNSETTLED = "An approximation may not have converged. Run it for longer, or use pm.sample."
 NOTHING_OBSERVED = (
     "Nothing is observed: no variable has `observed=`, so this posterior is only the prior."
 )
@@ -192,7 +193,8 @@ def _with_its_cause(result: Comparison, neck: Funnel | None) -> list[str]:
         return result.explanation
     sizes = largest_differences(trace.values, result.exact)
     if not (neck and neck.is_missed and trace.is_chain):
-        return list(dict.fromkeys([*result.explanation, sizes]))
+        unsettled = [UNSETTLED] if trace.advice.ours and not trace.is_chain else []
+        return list(dict.fromkeys([*result.explanation, sizes, *unsettled]))
     symptoms = [f"{trace.divergences:,} of the transitions diverged."] * bool(trace.divergences)
     symptoms += result.health.remedies
     return [" ".join([neck.sentence, *symptoms]), funnel.ADVICE, sizes]

@@ -150,9 +150,9 @@ def integrate_on_grid(conditional: Conditional, peaks: list[Peak]) -> Grid:
             break
         if 2 * len(grid.u) > most_nodes or len(grid.axes[k].v) > 5000:
             raise refusal(
-                f"the integral over {regression.labels[regression.M + k]!r} has not settled "
-                f"after {len(grid.u):,} nodes. Its posterior has a jump, a thin ridge or "
-                "distant sharp peaks"
+                f"the integral over {' and '.join(regression.labels[regression.M :])} has not "
+                f"settled after {len(grid.u):,} nodes. The density has a jump (as at a change "
+                "point, or at a bound that a Potential sets), a thin ridge, or distant narrow peaks"
             )
         grid = _refine(conditional, grid, k, peaks)
         refinements += 1

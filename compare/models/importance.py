@@ -169,6 +169,6 @@ def _require_coverage(sample: ImportanceSample, proposal: Proposal, peaks: list[
         )
         if is_beyond_reach and log_share > np.log(1e-5):
             raise refusal(
-                "its hyperparameters have several separate peaks, and with more than two of them "
-                "only one can be integrated. Give priors that choose one"
+                "its hyperparameters have several separate peaks or a long thin ridge, which "
+                "importance sampling cannot cover. Give priors that pin them down"
             )

@@ -99,6 +99,8 @@ class Call:
             changes = {}
         elif self.label.startswith("pm."):
             changes["return_inferencedata"] = True
+        if "var_names" in keywords:  # the check needs every variable
+            changes["var_names"] = None
         if seed is not None and self._seed_name:
             changes[self._seed_name] = seed
         accept = keywords.get("target_accept") or TARGET_ACCEPT

@@ -253,6 +253,11 @@ def undetermined(conditional: Conditional, u: Array) -> InputError:
     """For a model whose Gaussian cannot be found at u."""
     if conditional.regression.M == 0:
         return refusal("its density is nowhere finite. Check that each sd is positive")
+    if conditional.regression.proper:
+        return refusal(
+            "it is beyond double precision: the data are far larger than their noise, or the "
+            "weights are all but redundant. Centre and scale the data, or give firmer priors"
+        )
     label = conditional.regression.labels[conditional.loosest_weight(u)]
     return refusal(
         f"its posterior is improper, or beyond double precision: neither the data nor the prior "

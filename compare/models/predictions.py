@@ -105,11 +105,18 @@ def with_new_data(regression: Regression, data: Mapping[str, ArrayLike], name: s
         old, new = regression.data[key], numbers(key, values)
         new = np.atleast_1d(new) if old.ndim == 1 else new
         changed[key] = new.astype(old.dtype) if old.dtype.kind != "f" else new
-        if new.ndim != old.ndim or not new.size or (changed[key] != new).any():
-            raise InputError(f"{key} must be like the old: {old.dtype}, with {old.ndim} axes")
+        if new.ndim != old.ndim or not new.size:
+            raise InputError(f"{key} has the shape {new.shape}, but had {old.shape}")
+        if (changed[key] != new).any():
+            raise InputError(f"{key} holds integers: build the model with .astype(float) on it")
     try:
         term = regression.observed_at(observed[name], changed)
         regression.evaluate(term.mean + term.sd, np.zeros(regression.M), np.zeros(regression.K))
+        resized = [
+            len(new) for key, new in changed.items() if new.shape != regression.data[key].shape
+        ]
+        if resized and term.shape == observed[name].shape and term.shape[0] not in resized:
+            raise ValueError("the old rows remain")
     except (ValueError, IndexError, TypeError, AssertionError) as error:
         raise InputError(
             f"the model cannot take these data ({str(error).splitlines()[0]}). Every array with a "

@@ -18,6 +18,7 @@ from typing import Any
 from unittest.mock import patch
 
 import matplotlib
+import numpy as np
 import pymc as pm
 
 from analytic.validation import InputError
@@ -83,7 +84,8 @@ class _Run:
         self.shell = Shell(self.names, script.path.parent)
         self.calls: list[Call] = []
         self.builders: dict[pm.Model, set[CodeType]] = {}  # what was running when each was made
-        self.compiled: dict[int, pm.Model] = {}  # nutpie's, by id
+        # nutpie's compiled models: each with its PyMC model, and its own copy of the data.
+        self.compiled: list[tuple[Any, pm.Model, dict[str, Any]]] = []
         self.is_sampling = False
 
     def to_the_end(self) -> tuple[pm.Model, str]:
@@ -178,8 +180,13 @@ class _Run:
     def _model_of(self, arguments: tuple[Any, ...], options: Mapping[str, Any]) -> pm.Model:
         for value in (*arguments, *options.values()):
             value = value.approx.model if isinstance(value, pm.Inference) else value
-            if isinstance(value, pm.Model) or id(value) in self.compiled:
-                return self.compiled.get(id(value), value)
+            if isinstance(value, pm.Model):
+                return value
+            for compiled, model, data in self.compiled:
+                if compiled is value:
+                    for name in data if self._is_chosen(model) else ():
+                        model[name].set_value(np.asarray(data[name], model[name].dtype))
+                    return model
         return pm.modelcontext(None)
 
     @contextmanager
@@ -187,6 +194,8 @@ class _Run:
         """As `python FILE.py` or Jupyter would have things, but with no windows."""
         path, nutpie = self.script.path, import_module("nutpie")
         make_model, compile_model = pm.Model.__init__, nutpie.compile_pymc_model
+        compiled_class = import_module("nutpie.compile_pymc").CompiledPyMCModel
+        change_data = compiled_class.with_data
 
         @wraps(make_model)
         def making(model: pm.Model, *arguments: Any, **options: Any) -> None:
@@ -196,8 +205,16 @@ class _Run:
 
         def compiling(model: pm.Model, **options: Any) -> Any:
             compiled = compile_model(model, **options)
-            self.compiled[id(compiled)] = model
+            data = {
+                one.name: one.get_value() for one in model.data_vars if hasattr(one, "get_value")
+            }
+            self.compiled.append((compiled, model, data))
             return compiled
+
+        def with_data(old: Any, **updates: Any) -> Any:
+            new = change_data(old, **updates)
+            self.compiled += [(new, m, data | updates) for c, m, data in self.compiled if c is old]
+            return new
 
         matplotlib.use("agg")
         with ExitStack() as stack:
@@ -206,6 +223,7 @@ class _Run:
                 (sys, "path", [str(path.parent), *sys.path]),
                 (pm.Model, "__init__", making),
                 (nutpie, "compile_pymc_model", compiling),
+                (compiled_class, "with_data", with_data),
                 (pm.Inference, "fit", self._intercepted(pm.Inference.fit, "fit")),
             ]
             for package, names in SAMPLERS.items():

@@ -341,6 +341,8 @@ def _uncorrelated(checked: CheckedDraws) -> list[Suspect]:
     largest_correlation = np.abs(np.triu(cov / np.outer(sd, sd), 1)).max()
     if not largest_correlation > 10 / np.sqrt(ess):  # so many draws would not show it
         return []
+    if checked.sampling.sd_ratio.max() > 1.1:  # missing correlations widen nothing
+        return []
     independent = Gaussian(w.mean(axis=(0, 1)), np.diag(1 / w.std(axis=(0, 1))))
     if "covariance" in check_draws(w, independent, ess).failed:
         return []

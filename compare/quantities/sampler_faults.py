@@ -242,6 +242,8 @@ def largest_differences(values: Array, exact: Distribution) -> str:
         i, j = np.nan_to_num(np.abs(shift)).argmax(), np.nan_to_num(np.abs(np.log(ratio))).argmax()
     clauses.append(f"the mean of {names[i]} is {abs(shift[i]):.2g} posterior sd off")
     clauses.append(f"the sd of {names[j]} is {ratio[j]:.3g} times the right one")
+    if not beyond.max(initial=0) > 0.02:  # a tail that is about right is no news
+        clauses = clauses[-2:] + clauses[:-2]
     return f"The largest differences: {'; '.join(clauses)}."
 
 

@@ -132,3 +132,14 @@ def test_a_cmdstan_trace_and_a_claim(tmp_path):
         (tmp_path / "claim.json").write_text(json.dumps({"m_N": [0.5], "S_N": [[variance]]}))
         assert main(list(map(str, arguments))) == status
     assert main(list(map(str, [*arguments, "--draws", 100]))) == 2
+
+
+def test_nutpie_with_other_data_is_checked_on_those(tmp_path):
+    """y = 5 with sd 1 and a standard normal prior: the posterior's mean is 2.5."""
+    (tmp_path / "script.py").write_text(
+        f"{START}import nutpie, numpy as np\nwith pm.Model() as model:\n"
+        "    pm.Normal('y', pm.Normal('a'), observed=pm.Data('t', [1.0]))\n"
+        "nutpie.sample(nutpie.compile_pymc_model(model).with_data(t=np.array([5.0])), chains=4)"
+    )
+    _, record = record_of(tmp_path, tmp_path / "script.py", "--seed", str(SEED))
+    assert (record["verdict"], record["posterior"]["mean"]) == ("agree", [pytest.approx(2.5)])

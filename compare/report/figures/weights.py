@@ -37,8 +37,8 @@ ELLIPSES = {0.5: 4.0, 0.95: 2.4}  # probability inside: line width
 def marginals(comparison: "Comparison") -> Figure:
     """Each weight's histogram under its exact density; of many weights, those furthest off."""
     exact, values = comparison.exact, comparison.trace.values
-    scales = range(exact.size, values.shape[2])
-    shown = [*weights_shown(comparison, MARGINALS_SHOWN - len(scales)), *scales]
+    others = range(exact.size, values.shape[2])
+    shown = [*weights_shown(comparison, MARGINALS_SHOWN - len(others)), *others]
     count = len(shown)
     columns = min(count, 3 if count <= 9 else 4)
     rows = -(-count // columns)
@@ -125,7 +125,7 @@ def covariances(comparison: "Comparison") -> Figure:
     sd = np.sqrt(np.diag(exact))
     name = "Covariance of w"
     if sd.max() > 5 * sd.min():
-        name = "Covariance, in exact sds"
+        name = "Covariance, in posterior sds"
         exact, sampled = exact / np.outer(sd, sd), sampled / np.outer(sd, sd)
 
     side, largest = comparison.side, np.abs([exact, sampled]).max()
