@@ -40,7 +40,7 @@ KEYWORDS = (
     *ANSWERS,
     "fitted",
 )
-FLAT = 1e-13  # a prior precision of 0 is taken as this share of the data's
+FLAT = 1e-24  # a prior precision of 0 is taken as this share of the data's
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,7 +110,8 @@ def read_keywords(keywords: Mapping[str, Any], transposed: bool = False) -> Stat
         if noise_key in NOISES
         else NormalGamma(m_0, S_0, positive("a_0", _array("a_0", given["a_0"])), noise)
     )
-    problem = Problem.of(Model(LinearBasis(M), prior), Phi, t, x_new=Phi_new)
+    flat = bool((np.diag(S_0) * beta * np.sum(Phi**2, axis=0) > 0.5 / FLAT).any())
+    problem = Problem.of(Model(LinearBasis(M), prior), Phi, t, x_new=Phi_new, flat=flat)
 
     claim = {key: _answer(key, given[key], M, len(Phi_new)) for key in ANSWERS if key in given}
     if "mean" in claim:

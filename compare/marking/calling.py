@@ -113,7 +113,9 @@ def observing(function: Any) -> Iterator[Observed]:
     space, observed = getattr(source, "__globals__", None), Observed()
 
     def note(frame: FrameType, event: str, returned: Any) -> None:
-        if event == "return" and frame.f_globals is space:
+        # Before Python 3.12 a comprehension is a function too, named like <listcomp>.
+        is_theirs = frame.f_globals is space and not frame.f_code.co_name.endswith("comp>")
+        if event == "return" and is_theirs:
             kept = observed.returns[frame.f_code.co_name]
             if isinstance(returned, np.ndarray | list) and len(kept) < MOST_RETURNS:
                 kept.append(returned)

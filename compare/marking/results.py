@@ -142,6 +142,7 @@ def _last_names(steps: list[tuple[str, Any, int]], count: int) -> list[str]:
         if operation.startswith("LOAD") and isinstance(argument, str):
             loaded.insert(0, argument)
         is_plain &= operation.startswith(("LOAD", "CALL", "PRECALL", "PUSH_NULL"))
+        is_plain &= "INTRINSIC" not in operation  # from Python 3.12, an operator such as +
         if height >= 1:
             loaded = loaded[1:] if loaded[:1] == ["self"] else loaded
             is_plain &= len(loaded) == 1 or (len(loaded) == 2 and loaded[1] in SHAPE_METHODS)

@@ -161,7 +161,7 @@ class ConditionallyGaussian:
 
     @cached_property
     def table(self) -> GridTable | NodeTable:
-        return table_of(self._quadrature)
+        return table_of(self._conditional, self._quadrature)
 
     @cached_property
     def _hyperparameter_marginals(self) -> list[HyperparameterMarginal]:

@@ -24,7 +24,7 @@ TOLERANCE = 1e-6  # in posterior sds, and in nats of evidence
 MAX_ROUNDING = 1e-4
 NEGLIGIBLE_SHARE = 1e-13
 EDGE_SHARE = 1e-7  # an integrand that is still this large where the grid ends has not fallen off
-FIRST_STEP = 0.6
+FIRST_STEP, TABLE_STEP = 0.6, 0.1
 MAX_NODES = 150_000
 MAX_WORK = 5e10  # nodes x rows x weights^2
 
@@ -154,10 +154,18 @@ def integrate_on_grid(conditional: Conditional, peaks: list[Peak]) -> Grid:
                 f"settled after {len(grid.u):,} nodes. The density has a jump (as at a change "
                 "point, or at a bound that a Potential sets), a thin ridge, or distant narrow peaks"
             )
-        grid = _refine(conditional, grid, k, peaks)
+        grid = _refine(conditional, grid, k, everywhere=bool(_unresolved(grid, peaks).any()))
         refinements += 1
     if grid.rounding > MAX_ROUNDING:
         raise undetermined(conditional, grid.peak)
+    return grid
+
+
+def fit_for_a_table(conditional: Conditional, grid: Grid) -> Grid:
+    """Interpolating between the nodes takes closer ones than integrating over them does."""
+    for k in range(len(grid.axes)):
+        while np.diff(grid.axes[k].v[:2]) > TABLE_STEP:
+            grid = _refine(conditional, grid, k)
     return grid
 
 
@@ -189,7 +197,7 @@ def _unresolved(grid: Grid, peaks: list[Peak]) -> Mask:
     )
 
 
-def _refine(conditional: Conditional, grid: Grid, k: int, peaks: list[Peak]) -> Grid:
+def _refine(conditional: Conditional, grid: Grid, k: int, everywhere: bool = False) -> Grid:
     """Add a node halfway between each two along axis k. Where none matters, it is interpolated."""
     axes, old = list(grid.axes), grid.axes[k]
     axes[k] = replace(old, v=np.linspace(old.v[0], old.v[-1], 2 * len(old.v) - 1))
@@ -199,11 +207,13 @@ def _refine(conditional: Conditional, grid: Grid, k: int, peaks: list[Peak]) -> 
         return (np.delete(array, 0, axis=k) + np.delete(array, -1, axis=k)) / 2
 
     matters = (grid.importance > NEGLIGIBLE_SHARE).reshape(grid.log_masses.shape)
-    needed = (halfway(matters.astype(float)) > 0) | _unresolved(grid, peaks).any()
+    needed = (halfway(matters.astype(float)) > 0) | everywhere
     needed = binary_dilation(needed, iterations=4)  # a spline through the nodes feels so many
     new = [halfway(array) for array in grid.nodes.arrays()]
     for array, values in zip(
-        new, conditional.nodes(u[needed], peaks[0].log_density).arrays(), strict=True
+        new,
+        conditional.nodes(u[needed], float(np.nanmax(grid.nodes.log_density))).arrays(),
+        strict=True,
     ):
         array[needed] = values
     between, pairs = np.arange(1, len(old.v)), zip(grid.nodes.arrays(), new, strict=True)

@@ -77,7 +77,7 @@ class Call:
         names = inspect.signature(self.function).parameters
         return next((name for name in ("random_seed", "seed") if name in names), None)
 
-    def as_it_stands(self, seed: int, **changes: Any) -> Any:
+    def as_it_stands(self, seed: int, /, **changes: Any) -> Any:
         """Make the call, with `seed` if it has none."""
         keywords = self._keywords | changes
         if self._seed_name and keywords.get(self._seed_name) is None:

@@ -20,7 +20,8 @@ from scipy.special import ndtr, ndtri
 
 from analytic.qr import add_rows
 from analytic.validation import Array, InputError
-from compare.models.grid import Grid
+from compare.models.conditional import Conditional
+from compare.models.grid import Grid, fit_for_a_table
 from compare.models.quadrature import Quadrature
 
 LIGHTEST = 1e-14  # a node of less weight changes no probability that is reported
@@ -218,9 +219,11 @@ class NodeTable:
         return ndtri(np.column_stack([np.interp(column, *cdf) for column, cdf in pairs]))
 
 
-def table_of(quadrature: Quadrature) -> GridTable | NodeTable:
+def table_of(conditional: Conditional, quadrature: Quadrature) -> GridTable | NodeTable:
     """The hyperparameters' distribution, from either kind of nodes."""
-    return GridTable(quadrature) if isinstance(quadrature, Grid) else NodeTable(quadrature)
+    if isinstance(quadrature, Grid):
+        return GridTable(fit_for_a_table(conditional, quadrature))
+    return NodeTable(quadrature)
 
 
 @dataclass(frozen=True, eq=False)

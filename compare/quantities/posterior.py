@@ -457,6 +457,7 @@ def _moments(claimed: Claim, problem: Problem) -> Moments:
 def _assess(problem: Problem, claimed: Claim) -> Accuracy:
     exact = problem.exact
     narrowing = float(np.linalg.norm(exact.R @ exact.model.prior.L_0, 2)) ** 2
+    narrowing = 1.0 if problem.flat else narrowing  # nobody subtracts from a flat prior
     moments, spread = _moments(claimed, problem), exact.distribution.spread
     found = accuracy.assess_moments(moments, problem.gaussian, spread, narrowing)
     if found.outcome == "wrong" and "S_N_inv" in claimed:  # inverting hides how it was rounded

@@ -34,6 +34,7 @@ class Problem:
         start: the alpha and beta from which an iteration set out, if they are known.
         posterior_given: whether m_N and S_N were handed over, and not worked out from the data.
         inherited: the error, in sds, that other numbers may inherit from a rounded m_N and S_N.
+        flat: whether a huge prior variance stands for a flat prior.
     """
 
     exact: Posterior
@@ -44,6 +45,7 @@ class Problem:
     start: tuple[float, float] | None = None
     posterior_given: bool = False
     inherited: float = 0.0
+    flat: bool = False
 
     @classmethod
     def of(cls, model: Model, x: ArrayLike, t: ArrayLike, **others: Any) -> Self:

@@ -90,7 +90,7 @@ def test_the_false_alarm_budget_is_split_between_checks_and_scores():
     limits = {finding.name: finding.limit for finding in result.findings}
     assert limits["overall spread"] == pytest.approx(stats.t(63).isf(0.005 / 11 / 2))
     assert limits["means"] == pytest.approx(stats.t(63).isf(0.005 / 11 / 20 / 2))
-    assert len(result.sampling.findings) == 9  # the tenth is for unknown noise
+    assert len(result.sampling.findings) == 10  # the eleventh is for unknown noise
 
 
 @pytest.mark.parametrize("stored", [False, True])
@@ -107,7 +107,7 @@ def test_divergences_in_arviz_groups_count(tmp_path, stored):
         trace.to_netcdf(tmp_path / "a.nc", engine="h5netcdf")
         trace = tmp_path / "a.nc"
     result = check(trace, np.zeros(2), np.eye(2))
-    assert (result.verdict, result.trace.divergences) == (X, 1)
+    assert (result.verdict, result.trace.divergences) == ("agree", 1)
 
 
 @pytest.mark.parametrize("shape", [(1, 1, 2), (4, 1, 2), (1, 3, 2), (2, 9, 2)])

@@ -106,9 +106,12 @@ def slope_first(x, y, alpha, beta):
     return book(A, y, alpha, beta)
 
 
+def cosines(x):
+    return np.cos(np.multiply.outer(range(5), x))  # a column for each point
+
+
 def own_basis(x, t, alpha, beta):
-    Phi = np.array([np.cos(j * x) for j in range(5)])  # a column for each point
-    return book(Phi.T, t, alpha, beta)
+    return book(cosines(x).T, t, alpha, beta)
 
 
 def by_sums(x, t, alpha, beta):
