@@ -10,8 +10,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from analytic import fit
 from benchmarks.timing import in_turn, problem, process, row, timed
-from compare import check, nine_bases, read_table, read_trace
+from compare import check, check_numbers, nine_bases, read_table, read_trace
 from compare.checks.chains import chain_health
 
 EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
@@ -81,6 +82,12 @@ def large_runs() -> None:
 def readers() -> None:
     with scratch() as folder:
         path = table(folder, 10**6)
+        model, x, t = nine_bases()
+        Phi, exact = model.basis(x), fit(model, x, t)
+        numbers = {"Phi": Phi, "t": t, "alpha": 0.1, "beta": 9, "m_N": exact.m_N, "S_N": exact.S_N}
+        right, wrong = (partial(check_numbers, **numbers | more) for more in ({}, {"beta": 1 / 9}))
+        both = [f"{1000 * seconds:.1f} ms" for seconds in in_turn(right, wrong)]
+        row("`check_numbers`, right and wrong", " and ".join(both))
         ours, peer = in_turn(partial(read_table, path), partial(pd.read_csv, path))
         row("`read_table`, 1,000,000 rows", f"{ours:.2g} s", f"pandas {peer:.2g} s", peer / ours)
         w = np.random.default_rng(0).standard_normal((4, 250_000, 9))

@@ -39,6 +39,10 @@ def sine(rng: Generator, N: int, noise: str = "gaussian", **options: str) -> Pro
     e = rng.standard_normal(N)
     if noise == "student":
         e = rng.standard_t(3, N)
+    elif noise == "skewed":
+        e = rng.exponential(size=N) - 1
+    elif noise == "humps":
+        e = rng.choice([-1, 1], N) + 0.4 * e
     elif noise == "cauchy":
         e = rng.standard_cauchy(N)
     elif noise == "spikes":
@@ -90,6 +94,8 @@ FLAWED: dict[str, tuple[str, Case]] = {
         partial(plane, N=200, D=3, fan=0.7),
     ),
     "Student's t with 3 dof, N = 200": ("outliers", partial(sine, N=200, noise="student")),
+    "exponential noise, N = 200": ("not Gaussian", partial(sine, N=200, noise="skewed")),
+    "noise with two humps, N = 200": ("not Gaussian", partial(sine, N=200, noise="humps")),
     "Cauchy noise, N = 100": ("outliers", partial(sine, N=100, noise="cauchy")),
     "4% of points 8 sd high, N = 100": ("outliers", partial(sine, N=100, noise="spikes")),
     "one point 10 sd high, N = 50": ("outliers", partial(sine, N=50, noise="one")),

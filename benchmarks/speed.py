@@ -1,4 +1,4 @@
-"""Print the table of docs/performance.md: python -m benchmarks.speed [PART ...]"""
+"""Print the table of docs/measurements.md: python -m benchmarks.speed [PART ...]"""
 
 import platform
 import subprocess

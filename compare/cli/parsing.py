@@ -7,18 +7,18 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
-from compare.cli import own_work, regression, teaching
+from compare.cli import fitting, own_work, teaching
 
 COMMANDS = {
     "run": (
         "compare the closed form with sampling (the default command)",
-        regression.run_options,
-        regression.run_command,
+        fitting.run_options,
+        fitting.run_command,
     ),
     "fit": (
         "the closed form alone: bands, predictions and whether the model fits",
-        regression.fit_options,
-        regression.fit_command,
+        fitting.fit_options,
+        fitting.fit_command,
     ),
     "solution": (
         "check your own code part by part, or mark a class",
@@ -32,8 +32,8 @@ COMMANDS = {
     ),
     "calibrate": (
         "simulation-based calibration of both sides",
-        regression.calibrate_options,
-        regression.calibrate_command,
+        fitting.calibrate_options,
+        fitting.calibrate_command,
     ),
     "figures": (
         "the book's figures, with sampling overlaid",

@@ -99,6 +99,8 @@ def load_setting(options: Namespace) -> Setting:
         "Data: " + source + f". Rows: {len(data.t):,}{dropped}.",
         f"Model ({origin}): " + describe_model(model, data.labels),
     ]
+    if not options.file and saved is None and not overrides:
+        about.append("This beta expects more noise than the data have, so the bands are too wide.")
     if points is not None:
         about += extrapolation_note(points, data.x)
     if skipped:
