@@ -39,7 +39,7 @@ class Funnel:
         side = "below the draws' 1%" if self.widens else "above the draws' 99%"
         return (
             f"The draws miss the neck of a funnel: {self.exact_share:.1%} of {self.scale} lies "
-            f"{side} point, {self.neck:.3g}."
+            f"{side} point ({self.neck:.3g})."
         )
 
 
