@@ -180,13 +180,21 @@ def _interleaved_chains(values: Array) -> int:
     z = values[..., :MOST_COMPARED].reshape(values[..., 0].size, -1)[:200_000]
     z = z.clip(*np.quantile(z, [0.05, 0.95], axis=0))  # or two outliers would make a peak
     n, z = len(z), z - z.mean(axis=0)
-    if n < 8 * FEWEST_WALKERS:
+    if n < 8 * FEWEST_WALKERS or _is_quasi_random(values):
         return 0
     products = irfft(np.abs(rfft(z, next_fast_len(2 * n), axis=0)) ** 2, axis=0)[: n // 2 + 1]
     r = products / np.arange(n, n - len(products), -1)[:, None] / np.maximum(z.var(axis=0), 1e-300)
     lag = FEWEST_WALKERS + int(r[FEWEST_WALKERS : n // 4].min(axis=1).argmax())
     others = np.abs(r[[*range(1, FEWEST_WALKERS), lag - 1, n // 2 // lag * lag]].mean(axis=1))
     return lag if r[lag].min() - others.max() > 6 / np.sqrt(n) else 0
+
+
+def _is_quasi_random(values: Array) -> bool:
+    """Whether batches are far more even than chance allows. Such draws have patterns by design."""
+    distance = np.abs(values[..., 0] - np.median(values[..., 0])).ravel()
+    is_far = (distance > np.median(distance)).astype(float)
+    shares = Batches(len(values), values.shape[1], np.inf).of(is_far)
+    return bool(0 < is_far.var() and shares.var() * len(is_far) / len(shares) < is_far.var() / 5)
 
 
 def _has_copies(values: Array) -> bool:
@@ -202,7 +210,7 @@ def _has_copies(values: Array) -> bool:
         either_way = np.minimum((stretches * weights).sum(1), (stretches[:, ::-1] * weights).sum(1))
         if len(np.unique(either_way)) < 0.95 * len(either_way):
             return True
-    if chains == 1:
+    if chains == 1 or _is_quasi_random(values):
         return False
     # By the signs of late steps, so that a burn-in that all chains share does not count.
     steps = np.sign(np.diff(values[:, draws // 2 :, :MOST_COMPARED], axis=1))

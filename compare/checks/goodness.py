@@ -174,6 +174,8 @@ def _other_shape(z: Array, dof: float) -> str | None:
 
 def _is_lopsided(z: Array) -> bool:
     """Whether the middle 80% are skewed too, so that a few far points are not the whole story."""
+    if np.sqrt(np.mean(z**2)) > 1.5 * np.abs(z).mean():  # such points bend the fit, and so the rest
+        return False
     low, middle, high = np.quantile(z, [0.1, 0.5, 0.9])
     return bool(abs(low + high - 2 * middle) > max(0.15, 2.5 / np.sqrt(len(z))) * (high - low))
 

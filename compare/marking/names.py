@@ -9,7 +9,7 @@ letters, and where the table has both spellings (`Sigma` is a matrix, and `sigma
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 from analytic.validation import InputError
 
@@ -192,6 +192,7 @@ def words(name: str) -> list[str]:
     return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower().strip("_").split("_")
 
 
+@lru_cache(maxsize=4096)
 def _squashed(name: str) -> str:
     spelt = {"α": "alpha", "β": "beta", "σ": "sigma", "Σ": "Sigma", "μ": "mu", "Φ": "Phi"}  # noqa: RUF001
     return name.translate(str.maketrans({"_": "", "φ": "phi", **spelt}))

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from types import CodeType
 from typing import Any
 
@@ -108,7 +109,12 @@ def returned_names(function: Callable[..., Any], count: int) -> list[str]:
     returns differ, there is no name.
     """
     code = getattr(inspect.unwrap(function), "__code__", None)
-    steps = list(_stack_steps(code)) if code else []
+    return list(_returned_by(code, count)) if code else [""] * count
+
+
+@lru_cache(maxsize=256)  # it is asked again for every problem
+def _returned_by(code: CodeType, count: int) -> list[str]:
+    steps = list(_stack_steps(code))
     found = []
     for end, (operation, _, _) in enumerate(steps):
         if operation != "RETURN_VALUE":

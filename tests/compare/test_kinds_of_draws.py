@@ -63,10 +63,11 @@ def test_an_effective_size_that_the_batch_means_contradict_is_not_trusted():
     assert checked(walkers.swapaxes(0, 1).reshape(1, -1, 2), 2).health.min_ess < 4000
 
 
+@pytest.mark.parametrize("M", [4, 9])
 @pytest.mark.parametrize("shape", [(4, 1024), (1, 4096)])
-def test_quasi_random_draws_are_not_wrong(shape):
-    z = qmc.MultivariateNormalQMC(np.zeros(9), seed=SEED).random(4096).reshape(*shape, 9)
-    assert [checked(draws).verdict for draws in (z, 1.1 * z)] == ["agree", "disagree"]
+def test_quasi_random_draws_are_not_wrong(shape, M):
+    z = qmc.MultivariateNormalQMC(np.zeros(M), seed=SEED).random(4096).reshape(*shape, M)
+    assert [checked(draws, M).verdict for draws in (z, 1.1 * z)] == ["agree", "disagree"]
 
 
 @pytest.mark.parametrize("axis", [0, 1])
