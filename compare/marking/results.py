@@ -21,15 +21,6 @@ HYPERPARAMETERS = (*SCALAR_PRIOR, *NOISE)
 SPREADS = ("predictive_variance", "predictive_sd", "predictive_cov", "curve_variance", "curve_sd")
 SPREAD = "spread"  # a predictive variance or sd, where nothing says which
 # The roles that the results of each part can have.
-GIVES = {
-    "basis": ("design",),
-    "posterior": STATE,
-    "update": STATE,
-    "predictive": ("predictive_mean", *SPREADS),
-    "evidence": ("log_evidence", "negative_log_evidence"),
-    "hyperparameters": HYPERPARAMETERS,
-    "draws": STATE,
-}
 AS_POSTERIOR = {prior: posterior for posterior, prior in AS_PRIOR.items()}
 
 Piece = tuple[str, Array]  # the name that a result goes by, if any, and its numbers

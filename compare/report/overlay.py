@@ -32,6 +32,7 @@ from compare.report.style import (
 if TYPE_CHECKING:
     from compare.comparison import Comparison
 
+LARGEST_SHOWN = 500  # larger z-scores run off the strip
 CURVE, OBSERVATION = f"{LEVEL:.0%} curve band", f"{LEVEL:.0%} new-observation band"
 
 
@@ -87,7 +88,8 @@ def overlay(comparison: "Comparison", labels: Labels | None = None) -> Figure:
     legend(figure, [ax], 2)
     _strip(strip, at, comparison, styles)
     _label_axes(strip, fit, labels, "z-score")
-    strip.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    if strip.get_yscale() == "linear":
+        strip.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     return figure
 
 
@@ -105,6 +107,11 @@ def _strip(ax: Axes, at: Array, comparison: "Comparison", styles: list[dict[str,
         for line in lines:
             ax.plot(at, line, **restyle(style, color=INK, linewidth=1.2))
     reach = max(1.25 * limit, *np.abs(ax.get_ylim()))
+    if reach > 10 * limit > 0:  # one huge score would flatten the others, and the grey
+        reach = min(reach, LARGEST_SHOWN)
+        ax.set_yscale("symlog", linthresh=limit)
+        ax.set_yticks([-100, -10, 0, 10, 100], ["\u2212100", "\u221210", "0", "10", "100"])
+        ax.minorticks_off()
     ax.set_ylim(-reach, reach)
     note = f"Sampled minus {comparison.side.lower()}, styled as above. Grey: within chance"
     ax.set_title(note, fontsize=SMALL, loc="left", y=1.0)
