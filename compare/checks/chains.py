@@ -42,6 +42,7 @@ MAX_DIRECTION_RHAT = 1.25  # along the slowest direction, on half of each chain
 CONTRADICTION = 1e-6  # the chance that batch means contradict a true effective size
 MOST_COMPARED = 20  # variables, in looking for interleaved or copied chains
 FEWEST_WALKERS = 6  # at shorter lags, one chain of HMC can have such a peak
+MIN_RECURRING = 0.005  # share of the draws; NUTS repeats a few per cent, Metropolis most
 MIN_DRAWS = 20  # in each chain, to estimate either
 
 
@@ -197,12 +198,31 @@ def _is_quasi_random(values: Array) -> bool:
     return bool(0 < is_far.var() and shares.var() * len(is_far) / len(shares) < is_far.var() / 5)
 
 
+def _fingerprints(values: Array, offset: int = 0) -> Array:
+    """One number for each draw. With an offset, it mixes the variables of different draws."""
+    first, middle, last = (values[..., j].ravel() for j in (0, values.shape[2] // 2, -1))
+    return first / first.std() + np.roll(
+        np.pi * middle / middle.std() + np.e * last / last.std(), offset
+    )
+
+
+def is_shuffled(values: Array) -> bool:
+    """Whether draws recur far apart, more often than rounding explains.
+
+    A rejected step repeats a draw on the spot. Shuffling or resampling scatters such repeats, and
+    hides the dependence that the Monte Carlo error is estimated from.
+    """
+    recurring, by_chance = (
+        np.isin(*np.array_split(_fingerprints(values, offset), 2)).mean() for offset in (0, 1)
+    )
+    return bool(recurring > MIN_RECURRING + 10 * by_chance)
+
+
 def _has_copies(values: Array) -> bool:
     """Whether stretches of draws recur exactly, forwards or backwards, or chains move in step."""
-    chains, draws, variables = values.shape
-    scaled = [values[..., j] / values[..., j].std() for j in (0, variables // 2, -1)]
-    fingerprint = scaled[0] + np.pi * scaled[1] + np.e * scaled[2]
-    moves = fingerprint.ravel()[np.append(True, np.diff(fingerprint.ravel()) != 0)]
+    chains, draws, _ = values.shape
+    fingerprints = _fingerprints(values)
+    moves = fingerprints[np.append(True, np.diff(fingerprints) != 0)]
     if len(np.unique(moves)) < 0.95 * len(moves) and len(moves) > 40:
         # Coarsely rounded draws repeat too, but not for 32 moves on end.
         stretches = np.lib.stride_tricks.sliding_window_view(moves[:200_000], 32)

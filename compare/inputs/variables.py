@@ -93,6 +93,13 @@ def _as_named(source: Any) -> Variables:
 def _from_arrays(arrays: Mapping[Any, Any], divergences: int) -> Variables:
     found = {}
     for name, array in arrays.items():
+        if "sample" in getattr(array, "dims", ()) and "chain" in array.coords:  # from az.extract
+            count, array = array.size, array.unstack("sample")
+            if array.size != count:
+                raise InputError(
+                    "the trace is a random subset of its chains, which hides their Monte Carlo "
+                    "error. Give them whole, without num_samples"
+                )
         if {"chain", "draw"} <= set(getattr(array, "dims", ())):
             found[str(name)] = array.transpose("chain", "draw", ...)
         elif isinstance(array, np.memmap):

@@ -14,7 +14,7 @@ from analytic import InputError
 from analytic.distributions import Distribution, Gaussian, StudentT
 from analytic.validation import Array
 from compare.checks.bands import BandDraws
-from compare.checks.chains import Health, chain_health, with_slowest_direction
+from compare.checks.chains import Health, chain_health, is_shuffled, with_slowest_direction
 from compare.checks.sampling import NOISE_CHECK, SamplingChecks, check_draws
 from compare.findings import Finding, Mistake, Outcome, Suspect, right_if
 from compare.inputs.traces import Trace, one_of_each_pair
@@ -32,6 +32,10 @@ from compare.quantities.search import (
 
 KEYS = ("draws",)
 BEYOND_POOR_MIXING = 2.0  # times a check's limit
+SHUFFLED = (
+    "The draws differ from the closed form, but many recur far apart, as after shuffling or "
+    "resampling, so their Monte Carlo error is unknown. Give each chain as it was drawn, in order."
+)
 
 IN_THE_FACTOR = table(
     Mistake(
@@ -216,6 +220,8 @@ def examine(
             return checked
         if coarse := sampler_faults.coarse_storage(values, exact, sampling):
             return replace(checked, obstacles=[coarse, *checked.obstacles])
+        if not checked.obstacles and is_shuffled(values):
+            return replace(checked, obstacles=[SHUFFLED])
         if not checked.obstacles:
             return _diagnosed(checked, problem)
         # A chain that diverges also sticks, which would pass for burn-in or drift.

@@ -6,12 +6,15 @@ Each "not disagree" has the verdict's false-alarm rate, at most 1%.
 import emcee
 import numpy as np
 import pytest
+import xarray as xr
 from scipy.stats import qmc
 
+from analytic import InputError
 from analytic.distributions import Gaussian
 from benchmarks.zoo import AMONG_MANY_WEIGHTS, along_one_direction, chains
 from compare import check
 from compare.checks.sampling import check_draws
+from compare.inputs.traces import as_trace
 from tests.conftest import SEED
 
 
@@ -94,3 +97,41 @@ def test_a_mean_field_answer_is_named():
     z = np.random.default_rng(SEED).standard_normal((4, 1000, 4))
     [suspect] = check(z / np.sqrt(np.diag(np.linalg.inv(cov))), np.zeros(4), cov).suspects
     assert "the correlations are missing" in suspect
+
+
+def metropolis(rng, draws=20_000):
+    w = [rng.standard_normal((4, 3))]
+    for step, u in zip(
+        rng.standard_normal((draws, 4, 3)), rng.uniform(size=(draws, 4)), strict=True
+    ):
+        proposed = w[-1] + step
+        accepted = 2 * np.log(u) < (w[-1] ** 2 - proposed**2).sum(axis=1)
+        w.append(np.where(accepted[:, None], proposed, w[-1]))
+    return np.stack(w, axis=1)
+
+
+def test_shuffled_or_resampled_draws_are_not_accused():
+    """Taken as independent, most such sets fail a check, so one of the ten is all but sure to."""
+    rng = np.random.default_rng(SEED)
+    pool, whole = rng.standard_normal((1000, 3)), metropolis(rng).reshape(-1, 3)
+    sets = [rng.choice(pool, (4, 5000)) for _ in range(9)] + [rng.permutation(whole)[None]]
+    results = [checked(draws, 3) for draws in sets]
+    assert "disagree" not in {result.verdict for result in results}
+    assert any("shuffling or resampling" in result.explanation[0] for result in results)
+
+
+@pytest.mark.parametrize("decimals", [15, 3])
+def test_repeats_in_order_or_by_rounding_excuse_nothing(decimals):
+    draws = 1.2 * metropolis(np.random.default_rng(SEED))
+    assert checked(draws.round(decimals), 3).verdict == "disagree"
+    assert checked(draws[..., :1].round(decimals), 1).verdict == "disagree"
+
+
+def test_stacked_chains_are_put_back_in_order():
+    w = np.random.default_rng(SEED).standard_normal((4, 1000, 9))
+    coords = {"chain": range(4), "draw": range(1000)}
+    stacked = xr.DataArray(w, coords, ("chain", "draw", "k")).stack(sample=("chain", "draw"))
+    shuffled = stacked.isel(sample=np.random.default_rng(SEED).permutation(4000))
+    assert np.array_equal(as_trace(shuffled).w, w)
+    with pytest.raises(InputError, match="random subset"):
+        as_trace(shuffled.isel(sample=slice(3000)))
