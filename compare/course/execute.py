@@ -3,6 +3,7 @@
 import re
 import sys
 import tempfile
+import warnings
 from pathlib import Path
 
 import jupytext
@@ -32,7 +33,10 @@ def execute(script: Path, seed: int = 0, check: bool = True) -> NotebookNode:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as private:
         # With no folder of kernels to look in, "python3" is this very Python.
         manager = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
-        if sys.platform != "win32":  # the kernel then listens on no port
+        if sys.platform == "win32":
+            manager.transport_encryption = "auto"
+            warnings.filterwarnings("ignore", "Proactor event loop")  # zmq copes, and says so
+        else:  # the kernel listens on no port
             manager.transport, manager.ip = "ipc", f"{private}/kernel"
         client = NotebookClient(notebook, manager, timeout=CELL_SECONDS, record_timing=False)
         return client.execute(cleanup_kc=True)

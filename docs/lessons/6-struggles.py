@@ -89,7 +89,8 @@ assert advi.mean_error[-1] < 0.1 and advi.too_narrow
 # ## Turning the needle upright
 #
 # Make the problem much worse, with bumps of width 1, a vague prior ($\alpha = 10^{-10}$) and almost
-# no noise ($\beta = 10^6$). Now even NUTS cannot find a step that suits every direction.
+# no noise ($\beta = 10^6$). Now even NUTS cannot find a step that suits every direction: its
+# chains crawl, or do not move at all.
 
 # %%
 hard = sine_model(width=1.0, alpha=1e-10, beta=1e6)
@@ -112,7 +113,7 @@ print(f"{rotated.verdict}, with {rotated.health.min_ess:,.0f} effective draws of
 
 # %% tags=["check"]
 assert (as_written.verdict, rotated.verdict) == ("inconclusive", "agree")
-assert "have not mixed" in as_written.explanation[0], as_written
+assert as_written.explanation[0].startswith(("The chains have not mixed", "A chain is stuck"))
 
 # %% [markdown]
 # ## Exercises

@@ -22,7 +22,7 @@ def gallery_page(gallery: Gallery) -> Page:
     sections = [
         Section(
             "Predictions, in the book's look",
-            _about(gallery.book[0], "t = sin(2\u03c0x) with noise of sd 0.2"),
+            _about(gallery.book[0], "t = sin(2 pi x) with noise of sd 0.2"),
             pictures=_growing_data(gallery.book, "-book"),
         ),
         _line(gallery.line),
@@ -84,7 +84,7 @@ def _worked_example(gallery: Gallery) -> Section:
         _picture("3.10-kernel-surface", surface, figures.kernel_surface, gallery.dense),
         _picture("evidence", evidence, figures.evidence, gallery.evidence),
     ]
-    about = _about(gallery.worked[0], "t = sin(2\u03c0x) with noise of sd 0.1")
+    about = _about(gallery.worked[0], "t = sin(2 pi x) with noise of sd 0.1")
     return Section("The worked example", about, pictures=pictures)
 
 
@@ -104,7 +104,7 @@ def _twelve(solved: Solved, kind: str, name: str) -> Section:
         _picture(f"twelve-{kind}-density", density, figures.predictive_density, solved),
         _picture(f"twelve-{kind}-least-squares", least_squares, figures.least_squares, solved),
     ]
-    about = _about(solved, "t = sin(2\u03c0x) with noise of sd 0.1")
+    about = _about(solved, "t = sin(2 pi x) with noise of sd 0.1")
     return Section(f"Twelve weights: {name}", about, pictures=pictures)
 
 
@@ -120,7 +120,7 @@ ONE_ALONE = (
 ADVI_MEANS = (
     "ADVI's means can beat those of exact draws, and that is its fault at work. It finds the "
     "centre of a Gaussian posterior (PRML 10.1.2), and the mean of n draws of spread s scatters by "
-    "s/\u221an. Draws that are too narrow scatter less, until the optimiser's own error takes "
+    "s / sqrt(n). Draws that are too narrow scatter less, until the optimiser's own error takes "
     "over. The error of its sds shows the price."
 )
 RUNNERS = (
