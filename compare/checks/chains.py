@@ -87,7 +87,11 @@ def chain_health(
             "get_chain().swapaxes(0, 1), not flattened."
         )
     elif (np.ptp(values, axis=1) == 0).any():
-        broken["A chain is stuck: its draws are constant."] = "Check the sampler's start and step."
+        broken["A chain is stuck: its draws are constant."] = (
+            f"To mend that, {advice.remedy}."
+            if advice.ours
+            else "Check the sampler's start and step."
+        )
     elif _has_copies(values):
         broken["The chains are copies of one another."] = "Give each a seed of its own."
     if broken:
