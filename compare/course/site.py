@@ -1,4 +1,11 @@
-"""From executed notebooks to the course: a page and a notebook each, an index and an answer key."""
+"""From executed notebooks to the course: a page and a notebook each, an index and an answer key.
+
+A cell that draws a figure describes it with `alt="..."`, and a cell's tag says who sees it:
+    check: nobody. It asserts what the text says about the output, under `--check`.
+    exercise: it is in the lesson, and again in the key.
+    answer: it is run with the lesson, and shown only in the key.
+    reveal: its output is folded away on the page, and left out of the notebook.
+"""
 
 import re
 from base64 import b64encode
