@@ -7,7 +7,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -150,7 +150,8 @@ def pymc_advi(job: Job) -> Output:
             clock.append(time.perf_counter())
         rate.set_value(0.05 * 0.01 ** (step / ADVI_STEPS))  # a fixed rate never settles
 
-    with _quiet_and_stoppable(), _with_numba(), job.form.model() as model:
+    form, units = _in_units_of_the_data(job)
+    with _quiet_and_stoppable(), _with_numba(), form.model() as model:
         fitted = pm.fit(
             ADVI_STEPS,
             method="advi",
@@ -164,7 +165,25 @@ def pymc_advi(job: Job) -> Output:
         order = np.concatenate([indices[fitted.ordering[v.name][1]] for v in model.value_vars])
         mean, sd = fitted.mean.eval()[order], fitted.std.eval()[order]
     shape = (job.chains, job.draws, len(mean))
-    return Output(np.random.default_rng(job.seed).normal(mean, sd, shape), {}, seconds)
+    return Output(units * np.random.default_rng(job.seed).normal(mean, sd, shape), {}, seconds)
+
+
+def _in_units_of_the_data(job: Job) -> tuple[Form, Array]:
+    """The form with each weight in a power of ten that suits it, and those units.
+
+    Adam's steps have one size whatever the gradient, so it would never reach a weight of a million.
+    The best mean-field fit does not depend on the units.
+    """
+    if not job.correlated:  # the rotated form has such units already
+        return job.form, np.ones(len(job.centre))
+    K, given = job.form.scales, job.form.arguments
+    Phi, t, m_0, L_0 = (given[name] for name in ("Phi", "t", "m_0", "L_0"))
+    with np.errstate(all="ignore"):
+        needed = np.abs(t - Phi @ m_0).max(initial=0) / np.abs(Phi).max(axis=0, initial=0)
+    size = np.where(needed > 0, np.minimum(needed, job.reach[K:]), job.reach[K:])
+    units = 10 ** np.round(np.log10(size))
+    rescaled = {"Phi": Phi * units, "m_0": m_0 / units, "L_0": (L_0.T / units).T}
+    return replace(job.form, arguments=given | rescaled), np.append(np.ones(K), units)
 
 
 def stay_at_the_start(job: Job) -> Output:

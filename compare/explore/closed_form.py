@@ -110,19 +110,21 @@ def solve(settings: Settings) -> ClosedForm:
 
 def _how_to_plant(settings: Settings) -> str:
     """The fewest changes after which the mistake applies. Each is tried."""
+    fewer = int(np.clip(len(settings.points) // 2, 2, Settings.count))
     changes: dict[str, dict[str, Any]] = {
         f"choose {'Unknown' if settings.known_noise else 'Known'} noise": {
             "known_noise": not settings.known_noise
         },
         "move m\u2080 from zero": {"m_0": settings.frame.unit / 2},
         "choose Gaussian": {"basis": "gaussian"},
+        f"set the count to {fewer}": {"count": fewer},
     }
     for words in [*combinations(changes, 1), *combinations(changes, 2)]:
         tried = replace(settings, **{k: v for one in words for k, v in changes[one].items()})
         with suppress(NotApplicable, InputError), np.errstate(all="ignore"):
             make_mistake(settings.mistake, tried.model, *tried.data)
             return f"To plant it, {' and '.join(words)}."
-    return "Press Start again, and choose it again."
+    return "It needs more points, or other settings."
 
 
 PROFILE_POINTS = 37

@@ -50,6 +50,7 @@ LOOK = f"""
 :host {{ --padding-vertical: 0.25em; --padding-horizontal: 0.4em; }}
 .bk-btn, .bk-input {{ font: inherit; min-height: 0; }}
 .bk-btn.bk-active {{ background: {INK} !important; color: white; box-shadow: none; }}
+.noUi-target[disabled] {{ opacity: 0.3; }}
 .noUi-connect {{ background: #777 !important; }}
 .noUi-target.noUi-horizontal {{ margin: 0.35em 0.5em; width: auto; }}
 """
@@ -102,6 +103,12 @@ class Controls:
             self[name].update(options=weights, value=str(j))
         self._showing = False
 
+    def axis_title(self, name: str) -> str:
+        """What to call an axis along this slider."""
+        if name == "count" and self["width"].disabled:
+            return "Count M (degree + 1)"
+        return str(self[name].title)
+
     def _add(self, name: str, widget: Any, attribute: str) -> None:
         def moved(_attribute: str, _old: Any, position: Any) -> None:
             if not self._showing:
@@ -132,7 +139,15 @@ def _slider(name: str, start: Settings) -> Slider:
         step = 1 if name == "count" else (high - low) / 40
         shown = f"Math.abs(tick) < {step / 2} ? 0 : Number(tick.toPrecision(3))"
     formatter = CustomJSTickFormatter(code=f"const value = {shown}\n{READABLE}")
-    return Slider(title=TITLES[name], start=low, end=high, value=low, step=step, format=formatter)
+    return Slider(
+        title=TITLES[name],
+        start=low,
+        end=high,
+        value=low,
+        step=step,
+        format=formatter,
+        tooltips=False,
+    )
 
 
 REACH_PIXELS = 12

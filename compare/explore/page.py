@@ -124,10 +124,10 @@ class Page:
         drawing.draw_points(self.plots, settings)
         try:
             self.closed_form = solve(settings)
-        except InputError as error:
+        except InputError:
             self.closed_form = None
             self.plots.empty(*drawing.CLOSED_FORM)
-            self.texts.status("No answer", f"{error}.")
+            self.texts.status("No answer", "No point is near a basis function. Raise the width.")
             return
         self.texts.status(f"Running {SAMPLERS[settings.sampler]}\u2026", self._patience())
         drawing.draw_bands(self.plots, self.closed_form)
@@ -149,7 +149,8 @@ class Page:
             drawing.draw_ellipses(self.plots, closed_form, self.pair)
             drawing.draw_curves(self.plots, closed_form)
             drawing.draw_basis(self.plots, closed_form, self.pair)
-            drawing.draw_evidence(self.plots, closed_form, self.along)
+            title = self.controls.axis_title(self.along)
+            drawing.draw_evidence(self.plots, closed_form, self.along, title)
             self.player.show()
 
     def _patience(self) -> str:
@@ -199,6 +200,8 @@ class Page:
         say("data_note", f"N = {len(settings.points):,}")
         if closed_form is None:
             say("evidence_title", "Log evidence")
+            for title in ("curves_title", "pair_title", "trace_title"):
+                say(title, "No answer")
             return
         side = closed_form.side
         curves = "Posterior curves" if settings.points else "Prior curves"
@@ -218,7 +221,7 @@ class Page:
         if self.sampled:
             notes.append(self.sampled.remark)
         if not any(notes) and self.start.frame.level:
-            return (
-                f"The model is of the table's values less their mean, {self.start.frame.level:g}."
-            )
+            level = self.start.frame.level
+            mean = f"{level:,.0f}" if 1e4 <= abs(level) < 1e15 else f"{level:g}"
+            return f"The model is of the table's values less their mean, {mean}."
         return " ".join(filter(None, notes))

@@ -17,7 +17,7 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, num2date
 
 from analytic.validation import Array
 from compare.explore.closed_form import ClosedForm, Lines, evidence_profile
-from compare.explore.controls import LOGARITHMIC, READABLE, TITLES
+from compare.explore.controls import LOGARITHMIC, READABLE
 from compare.explore.sampled import Sampled, chance_error
 from compare.explore.settings import CHAINS, Frame, Settings
 from compare.inputs.tables.table import Labels
@@ -242,13 +242,13 @@ def draw_ellipses(plots: Plots, closed_form: ClosedForm, pair: tuple[int, int]) 
     plots["pair"].yaxis.axis_label = weight_name(pair[1])
 
 
-def draw_evidence(plots: Plots, closed_form: ClosedForm, name: str) -> None:
+def draw_evidence(plots: Plots, closed_form: ClosedForm, name: str, title: str) -> None:
     """The log evidence along the slider `name`, with a dot where the slider is."""
     at, profile = evidence_profile(closed_form.settings, name)
     here, value = getattr(closed_form.settings, name), closed_form.exact.log_evidence
     plot = plots["evidence"]
     plot.xaxis.formatter = plots.power_ticks if name in LOGARITHMIC else plots.plain_ticks
-    plot.xaxis.axis_label = TITLES[name]
+    plot.xaxis.axis_label = title
     if name in LOGARITHMIC:
         at, here = np.log10(at), np.log10(here)
     plots.fill("profile", at=at, value=profile)
@@ -270,11 +270,12 @@ def draw_scores(plots: Plots, sampled: Sampled) -> None:
         plots.empty("chance")
         return
     scores, limit = sampled.strip.scores, sampled.strip.limit
-    _fill_lines(plots, "scores", sampled.strip.x, scores)
+    # Gross errors run along the edge: to fit them in would flatten the grey band to nothing.
+    cap = STRIP_REACH * limit
+    capped = [np.clip(part, -cap, cap) for part in (scores.mean, scores.curve, scores.observation)]
+    _fill_lines(plots, "scores", sampled.strip.x, Lines(*capped))
     plots.fill("chance", low=[-limit], high=[limit])
-    largest = np.abs(np.vstack([scores.mean, scores.curve, scores.observation])).max()
-    # Gross errors run off the strip: to fit them in would flatten the grey band to nothing.
-    reach = 1.2 * np.clip(np.nan_to_num(largest), limit, STRIP_REACH * limit)
+    reach = 1.2 * max(np.abs(np.nan_to_num(np.vstack(capped))).max(), limit)
     plots["strip"].y_range.update(start=-reach, end=reach)
 
 

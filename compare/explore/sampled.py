@@ -9,6 +9,7 @@ import numpy as np
 from analytic import InputError
 from analytic.validation import Array
 from compare.checks.bands import sampled_bands, scores_to_show
+from compare.checks.chains import MIN_ESS
 from compare.comparison import Comparison, run
 from compare.explore.closed_form import ClosedForm, Lines, solve
 from compare.explore.settings import CHAINS, MAX_DRAWS, Settings
@@ -16,6 +17,11 @@ from compare.findings import Finding, Verdict
 from compare.teaching.race import running_errors
 
 RECENT_DRAWS = 500
+MEAN_FIELD = (
+    "ADVI fits a Gaussian with no correlations (mean field), by optimisation. More draws will not "
+    "mend that; NUTS will."
+)
+BY_CHANCE = "Right draws fail by chance in up to 1% of runs. Press Draw again."
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,12 +99,12 @@ def sample(settings: Settings) -> Sampled:
     trace, shown = comparison.trace, closed_form.shown
     beta = np.full(trace.w.shape[:2], settings.beta) if trace.beta is None else trace.beta
     counts, errors, _ = running_errors(trace.w, shown.m_N, shown.weights.sd)
-    headline, remark = _words(comparison, settings, planted=closed_form.claim is not None)
+    headline, remark = _words(comparison, settings)
     return Sampled(
         verdict=comparison.verdict,
         headline=headline,
         remark=remark,
-        findings=list(comparison.findings),
+        findings=_findings(comparison),
         w=trace.w,
         beta=beta,
         is_chain=trace.is_chain,
@@ -108,25 +114,44 @@ def sample(settings: Settings) -> Sampled:
     )
 
 
-def _words(comparison: Comparison, settings: Settings, planted: bool) -> tuple[str, str]:
+def _findings(comparison: Comparison) -> list[Finding]:
+    """A check that the exact answer passed in place of a planted claim must not look green."""
+    if not comparison.claim or comparison.side == "Claimed":
+        return comparison.findings
+    of_the_exact = {"density", *(finding.name for finding in comparison.sampling.findings)}
+    return [
+        Finding(finding.name, "inconclusive", "made on the exact answer, not on the claim")
+        if finding.passed and finding.name in of_the_exact
+        else finding
+        for finding in comparison.findings
+    ]
+
+
+def _words(comparison: Comparison, settings: Settings) -> tuple[str, str]:
     """The verdict's first sentence, and the most useful thing to say under it."""
     first, _, more = comparison.explanation[0].partition(". ")
     headline = first.removesuffix(".") + "."
-    if comparison.suspects:
-        return headline, f"Likely mistake: {comparison.suspects[0]}"
+    if comparison.blame == "formula" and comparison.suspects:
+        named = {suspect.name: suspect for suspect in comparison.suspects}
+        if settings.mistake in named:
+            return headline, f"Likely mistake: {named[settings.mistake]}"
+        return headline, f"Here it has the effect of another mistake: {comparison.suspects[0]}"
+    if comparison.blame == "sampler":
+        return headline, MEAN_FIELD if settings.sampler == "advi" else BY_CHANCE
     if comparison.verdict == "inconclusive":  # `more` is advice on options that the page lacks
-        return headline, _remedy(settings)
-    if planted and comparison.verdict == "agree":
+        return headline, _remedy(settings, comparison.health.min_ess)
+    if comparison.claim and comparison.verdict == "agree":
         return headline, "The mistake is planted, but here it changes too little to be caught."
     return headline, more
 
 
-def _remedy(settings: Settings) -> str:
+def _remedy(settings: Settings, ess: float) -> str:
     """For an inconclusive run, in terms of the page's own controls."""
-    if settings.sampler != "nuts":
-        return "Choose NUTS. With narrower Gaussians this sampler does better too."
-    if settings.draws < MAX_DRAWS / 2:
+    most_ess = ess * MAX_DRAWS / settings.draws
+    if settings.draws <= MAX_DRAWS / 2 and most_ess > 2 * MIN_ESS:
         return f"Raise the draws per chain to {MAX_DRAWS:,}."
+    if settings.sampler != "nuts":
+        return f"Choose NUTS, with {Settings.draws:,} draws or more."
     return "Press Maximise the evidence, or Start again: these settings are too extreme."
 
 

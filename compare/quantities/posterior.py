@@ -153,7 +153,7 @@ IN_THE_ALGEBRA = table(
     ),
     Mistake(
         "diagonal-only",
-        "only the diagonal is kept.",
+        "only the diagonal is kept, as in a mean-field fit.",
         "The weights are correlated: keep the whole matrix S_N.",
         _ON_EITHER,
     ),

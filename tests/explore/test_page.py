@@ -4,6 +4,7 @@ import itertools
 import socket
 import sys
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -94,7 +95,7 @@ def test_no_end_of_any_slider_breaks_the_page(rng):
             replace(SINE, points=points, basis=basis, known_noise=known, mistake=mistake, **ends)
         )
         if settle(page).closed_form is None:
-            assert "the basis misses the data" in banner(page)
+            assert "Raise the width" in banner(page)
             continue
         assert np.isfinite(list(page.plots.sources["exact"].data.values())).all()
         for plot in page.plots.figures.values():
@@ -105,7 +106,7 @@ def test_no_end_of_any_slider_breaks_the_page(rng):
 
 def test_a_basis_that_misses_the_data_is_explained_and_mended():
     page = opened(replace(SINE, points=((0.5, 1.0),), count=2, width=0.01))
-    assert "the basis misses the data" in banner(page)
+    assert "Raise the width" in banner(page)
     assert page.workers.jobs == []
     page.change(replace(page.settings, width=0.5))
     assert len(settle(page).workers.jobs) == 1
@@ -254,6 +255,43 @@ def test_a_band_that_is_far_off_is_drawn_far_off():
 @pytest.mark.parametrize("mistake", ["inverted-entry-by-entry", "diagonal-only"])
 def test_a_wrong_formula_has_no_green_density_check(mistake):
     assert sample(replace(SINE, mistake=mistake, draws=200)).findings[0].outcome == "wrong"
+
+
+@pytest.mark.parametrize(
+    "changes", [{"mistake": "alpha-factor", "alpha": 1e-6}, {"mistake": "inverted-entry-by-entry"}]
+)
+def test_no_check_is_green_for_a_claim_that_it_did_not_see(changes):
+    green = {
+        finding.name for finding in sample(replace(SINE, **changes)).findings if finding.passed
+    }
+    assert not green & {"density", "covariance", "curve band"}
+
+
+@pytest.mark.parametrize("sampler", ["nuts", "advi"])
+def test_too_few_draws_are_told_to_draw_more(sampler):
+    few = replace(SINE, sampler=sampler, draws=100, seed=SEED)
+    assert "Raise the draws per chain to 10,000" in sample(few).remark
+    assert sample(replace(few, draws=10_000)).verdict != "inconclusive"
+
+
+def test_a_mistake_that_needs_more_points_than_weights_says_how_many():
+    few = replace(SINE, points=SINE.points[:5], mistake="prior-left-out")
+    assert "set the count to 2" in solve(few).remark
+    assert solve(replace(few, count=2)).claim
+
+
+def test_a_closed_tab_withdraws_its_run():
+    page, withdrawn = opened(SINE), []
+    page.workers.withdraw = withdrawn.append
+    session = SimpleNamespace(connection_count=1)
+    page.document._session_context = lambda: SimpleNamespace(session=session)
+    page.withdraw_when_closed()
+    (look,) = page.document.session_callbacks
+    look.callback()
+    assert withdrawn == []
+    session.connection_count = 0
+    look.callback()
+    assert withdrawn == [page]
 
 
 def test_years_of_dates_are_labelled_as_years(rng):

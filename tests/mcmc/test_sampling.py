@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 import mcmc
-from analytic import KnownNoise, LinearBasis, Model, NormalGamma, posterior
+from analytic import KnownNoise, LinearBasis, Model, NormalGamma, PolynomialBasis, posterior
 from mcmc import nutpie as nuts
 from mcmc import rotated, samplers
 from tests.conftest import SEED, sine
@@ -137,3 +137,16 @@ def test_ctrl_c_raises_rather_than_returning_part_of_a_trace(sampler):
 def test_refusals(options, cause):
     with pytest.raises(ValueError, match=cause):
         mcmc.sample(*sine(5), **options)
+
+
+@pytest.mark.parametrize("unit", [1e-6, 1e6])
+def test_advi_finds_the_mean_field_fit_in_any_units(unit):
+    """By hand: Phi^T Phi = [[3, 3], [3, 5]], so S_N^-1 = [[4, 3], [3, 6]] and m_N = [1.2, 1.4].
+
+    The mean-field sds are 1 / sqrt(4) and 1 / sqrt(6).
+    """
+    prior = KnownNoise.isotropic(2, alpha=unit**-2, beta=unit**-2)
+    model, t = Model(PolynomialBasis(1), prior), unit * np.array([1.0, 4.0, 4.0])
+    w = mcmc.sample(model, [0, 1, 2], t, sampler="advi", seed=SEED).w.reshape(-1, 2) / unit
+    assert w.mean(axis=0) == pytest.approx([1.2, 1.4], abs=0.1)
+    assert w.std(axis=0) == pytest.approx([0.5, 6**-0.5], rel=0.1)
