@@ -93,11 +93,12 @@ def course_options(command: ArgumentParser) -> None:
 
 
 def course_command(options: Namespace) -> None:
-    from compare.course.handout import course_files, lesson_scripts, write_course
+    from compare.course.handout import course_files, lesson_scripts, require_room, write_course
     from compare.report.document import Page
     from compare.report.terminal import progress, show
     from mcmc.draws import check_seed
 
+    require_room(options.out)
     seed, count = check_seed(options.seed), len(lesson_scripts())
     show(Page("", []), f"Running {count} lessons, which takes a few minutes.")
     with progress("Lessons", count, always=True) as advance:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from compare.course.site import Lesson, site
 from compare.inputs.files import reading
-from compare.report.folder import write_files
+from compare.report.folder import require_writable, write_files
 from compare.worker import Worker
 
 RECORD = ".crosscheck-course.json"  # the digest of each file, as we last wrote it
@@ -41,12 +41,23 @@ def course_files(seed: int, check: bool, advance: Callable[[], None]) -> dict[st
     return files | {f"lessons/{name}": content for name, content in site(lessons).items()}
 
 
+def require_room(folder: Path) -> None:
+    """Fail before the lessons are run, rather than after."""
+    for name in ("examples", "lessons"):
+        require_writable(folder / name)
+    _written_before(folder)
+
+
+def _written_before(folder: Path) -> dict[str, str]:
+    if not (folder / RECORD).exists():
+        return {}
+    with reading(folder / RECORD, "our record of the course (which you may delete)"):
+        return dict(json.loads((folder / RECORD).read_bytes()))
+
+
 def write_course(folder: Path, files: Mapping[str, bytes]) -> list[str]:
     """Write those files that the user has neither made nor changed. Returns the others' names."""
-    written: dict[str, str] = {}
-    if (folder / RECORD).exists():
-        with reading(folder / RECORD, "our record of the course"):
-            written = dict(json.loads((folder / RECORD).read_bytes()))
+    written = _written_before(folder)
 
     def is_theirs(name: str) -> bool:
         path, ours = folder / name, (written.get(name), sha256(files[name]).hexdigest())

@@ -102,7 +102,7 @@ def grade(work: Work, parts: Sequence[str], seed: int) -> Comparison:
                 name = TEMPLATE[part].name
                 lines.append(f"The {part} was set, but is missing: there is no `{name}`.")
     if work.error:
-        outcomes |= dict.fromkeys(parts or ["posterior"], "failed")
+        outcomes = dict.fromkeys(outcomes, "failed")
         lines.append(f"Nothing could be run: {work.error}.")
 
     unfinished = any(one.attempt.is_template and one.outcome == "absent" for one in marked)

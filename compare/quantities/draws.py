@@ -36,6 +36,10 @@ SHUFFLED = (
     "The draws differ from the closed form, but many recur far apart, as after shuffling or "
     "resampling, so their Monte Carlo error is unknown. Give each chain as it was drawn, in order."
 )
+LOOKS_INDEPENDENT = (
+    "This takes the draws to be in their order, in which they look independent. If they are a "
+    "Markov chain's that have been shuffled, the verdict does not hold: give the chain in order."
+)
 
 IN_THE_FACTOR = table(
     Mistake(
@@ -223,7 +227,10 @@ def examine(
         if not checked.obstacles and is_shuffled(values):
             return replace(checked, obstacles=[SHUFFLED])
         if not checked.obstacles:
-            return _diagnosed(checked, problem)
+            checked = _diagnosed(checked, problem)
+            if trace.is_chain and len(values) == 1 and ess > 0.7 * values.shape[1]:
+                return replace(checked, notes=[*checked.notes, LOOKS_INDEPENDENT])
+            return checked
         # A chain that diverges also sticks, which would pass for burn-in or drift.
         if ess > 0 and trace.is_chain and not trace.divergences:
             cause = sampler_faults.nonstationary(sampling, ess)

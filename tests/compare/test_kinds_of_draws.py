@@ -120,6 +120,12 @@ def test_shuffled_or_resampled_draws_are_not_accused():
     assert any("shuffling or resampling" in result.explanation[0] for result in results)
 
 
+def test_one_chain_that_looks_independent_is_asked_about_its_order():
+    wide = 1.2 * np.random.default_rng(SEED).standard_normal((4, 2000, 9))
+    assert "shuffled" in str(checked(wide.reshape(1, -1, 9)))
+    assert "shuffled" not in str(checked(wide))
+
+
 @pytest.mark.parametrize("decimals", [15, 3])
 def test_repeats_in_order_or_by_rounding_excuse_nothing(decimals):
     draws = 1.2 * metropolis(np.random.default_rng(SEED))

@@ -92,6 +92,7 @@ def test_everyone_gets_a_row_whatever_their_file_does():
     expected |= {"empty.py": "inconclusive", "top/needs_data.py": "inconclusive"}
     assert verdicts == expected
     assert "ended the Python process" in rows["exits.py"]["remarks"]
+    assert {rows["python2.py"][part] for part in PARTS} == {"failed"}  # no one part is singled out
     assert [rows["one_part_hangs.py"][part] for part in ("posterior", "evidence")] == [
         "right",
         "failed",

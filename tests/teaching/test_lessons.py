@@ -11,6 +11,7 @@ import nbformat
 import pytest
 from nbclient.exceptions import CellExecutionError
 
+from compare.cli.main import main
 from compare.course.cells import prose_html, tags
 from compare.course.execute import execute
 from compare.course.handout import write_course
@@ -176,6 +177,14 @@ def test_the_course_overwrites_nothing_that_the_user_has_changed(tmp_path):
     for _ in range(2):
         assert write_course(tmp_path, dict.fromkeys(names, b"new")) == ["made.py", "changed.py"]
     assert [(tmp_path / name).read_text() for name in names] == ["mine", "mine", "new"]
+
+
+@pytest.mark.parametrize("name", ["lessons", ".crosscheck-course.json"])
+def test_a_file_in_the_way_is_named_before_the_build(name, tmp_path, capsys):
+    (tmp_path / name).touch()
+    assert main(["course", str(tmp_path)]) == 2
+    printed = capsys.readouterr()
+    assert name in printed.err and "Running" not in printed.out
 
 
 def test_the_wheel_lists_every_package():
