@@ -179,7 +179,7 @@ class _Run:
 
     def _model_of(self, arguments: tuple[Any, ...], options: Mapping[str, Any]) -> pm.Model:
         for value in (*arguments, *options.values()):
-            value = value.approx.model if isinstance(value, pm.Inference) else value
+            value = value.approx.model if isinstance(value, pm.variational.Inference) else value
             if isinstance(value, pm.Model):
                 return value
             for compiled, model, data in self.compiled:
@@ -224,7 +224,11 @@ class _Run:
                 (pm.Model, "__init__", making),
                 (nutpie, "compile_pymc_model", compiling),
                 (compiled_class, "with_data", with_data),
-                (pm.Inference, "fit", self._intercepted(pm.Inference.fit, "fit")),
+                (
+                    pm.variational.Inference,
+                    "fit",
+                    self._intercepted(pm.variational.Inference.fit, "fit"),
+                ),
             ]
             for package, names in SAMPLERS.items():
                 module, short = import_module(package), "pm" if "pymc" in package else package

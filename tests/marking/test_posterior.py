@@ -1,5 +1,7 @@
 """The posterior and its updates: wrong ones are caught and named, and right ones pass."""
 
+import sys
+
 import numpy as np
 import pytest
 from numpy.linalg import inv
@@ -149,6 +151,9 @@ def test_a_function_wrong_on_one_problem_only():
     assert [m.name for m in report.marks if m.outcome != "right"] == ["ill-conditioned"]
 
 
+needs_timers = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no interval timers")
+
+
 def forever(*_):
     while True:
         try:  # noqa: SIM105
@@ -166,7 +171,7 @@ def forever(*_):
         (lambda *p: book(*p)[0], "the template asks for m_N and then S_N"),
         (lambda *p: (book(*p)[0][1:], book(*p)[1]), "shape"),
         (lambda *p: (book(*p)[0] * np.nan, book(*p)[1]), "NaN"),
-        (forever, "no answer within"),
+        pytest.param(forever, "no answer within", marks=needs_timers),
     ],
 )
 def test_a_broken_function_is_a_finding(function, said):
