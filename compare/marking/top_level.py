@@ -65,7 +65,10 @@ def main(job: dict[str, Any], scratch: str, stopped: Mapping[str, str], pipe: Co
         if step in stopped:
             raise Stopped(stopped[step])
         send(step=step, slow=slow, cpu=time.process_time())
-        return work()
+        try:
+            return work()
+        finally:  # what we do before the next step must not use up this one's time
+            send(step=step, slow=True, cpu=time.process_time())
 
     try:
         top = TopLevel(Script(Path(job["path"]), job["cells"]), Names(job["roles"]), guard)

@@ -392,3 +392,16 @@ def test_a_fault_of_ours_is_no_students_mark(monkeypatch):
     monkeypatch.setattr(calling, "pieces_of", lambda *_: int("a fault of ours"))
     with pytest.raises(ValueError, match="a fault of ours"):
         check_solution(book)
+
+
+def test_our_own_work_between_steps_is_not_charged_to_the_student():
+    slow_marker = (
+        "import time, compare.marking.top_level as ours\n"
+        "def _slowly(*arguments, made=ours.Examiner):\n"
+        "    end = time.process_time() + 3\n"
+        "    while time.process_time() < end: pass\n"
+        "    return made(*arguments)\n"
+        "ours.Examiner = _slowly\n"
+    )
+    Path("right.py").write_text(slow_marker + RIGHT)
+    assert check_solution("right.py", seconds=2).verdict == "agree"
