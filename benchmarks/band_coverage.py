@@ -1,4 +1,4 @@
-"""The coverage tables of docs/default-model.md: python -m benchmarks.band_coverage [PART ...]"""
+"""How often the default model's bands hold: python -m benchmarks.band_coverage [PART ...]"""
 
 import sys
 from collections.abc import Callable

@@ -2,7 +2,11 @@
 
     python -m benchmarks.default_model FOLDER
 
-FOLDER holds the four public files that docs/default-model.md lists; statsmodels ships the rest.
+Six sets come with statsmodels. FOLDER holds the other four:
+    mcycle.csv           from the R package MASS (Silverman, 1985), columns times and accel
+    cherry_blossoms.csv  from the R package rethinking (Aono and others)
+    GLB.Ts+dSST.csv      NASA GISS, GISTEMP
+    co2_mm_mlo.csv       NOAA GML and Scripps, Mauna Loa
 """
 
 import sys
