@@ -12,6 +12,6 @@ with pm.Model() as model:
     slope = pm.Normal("slope", 0, 5)
     sigma = pm.HalfNormal("sigma", 5)
     pm.Normal("response", intercept + slope * dose, sigma, observed=response)
-    idata = pm.sample()
+    idata = pm.sample(draws=2000, chains=4)
 
 print(idata.posterior["slope"].mean())
