@@ -183,7 +183,7 @@ def _in_units_of_the_data(job: Job) -> tuple[Form, Array]:
     size = np.where(needed > 0, np.minimum(needed, job.reach[K:]), job.reach[K:])
     units = 10 ** np.round(np.log10(size))
     rescaled = {"Phi": Phi * units, "m_0": m_0 / units, "L_0": (L_0.T / units).T}
-    return replace(job.form, arguments=given | rescaled), np.append(np.ones(K), units)
+    return replace(job.form, arguments={**given, **rescaled}), np.append(np.ones(K), units)
 
 
 def stay_at_the_start(job: Job) -> Output:

@@ -216,10 +216,13 @@ def is_shuffled(values: Array) -> bool:
     A rejected step repeats a draw on the spot. Shuffling or resampling scatters such repeats, and
     hides the dependence that the Monte Carlo error is estimated from.
     """
-    recurring, by_chance = (
-        np.isin(*np.array_split(_fingerprints(values, offset), 2)).mean() for offset in (0, 1)
-    )
-    return bool(recurring > MIN_RECURRING + 10 * by_chance)
+
+    def recurring(offset: int) -> float:
+        early, late = np.array_split(_fingerprints(values, offset), 2)
+        return float(np.isin(early, late).mean())
+
+    by_chance = recurring(offset=1)
+    return recurring(offset=0) > MIN_RECURRING + 10 * by_chance
 
 
 def _has_copies(values: Array) -> bool:
