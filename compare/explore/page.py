@@ -182,10 +182,10 @@ class Page:
             self.texts.status("No verdict", reply)
             return
         self.sampled = reply
-        self.texts.verdict(reply)
         self._caption()
         drawing.draw_scores(self.plots, reply)
         self.player.load(reply.draws)
+        self.texts.verdict(reply)  # last, so that it never stands over plots that are still empty
 
     def _draw_chain(self, n: int) -> None:
         if self.closed_form and self.sampled:

@@ -30,23 +30,28 @@ def server(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def opened(server):
+def browser():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
-        driver = Driver(browser, server[1])
-        yield driver
+        yield browser
         browser.close()
 
 
 @pytest.fixture
-def ui(opened, server):
-    """The page as it opens. No test may leave an error in the browser or in the server."""
-    with opened.changing("here"):
-        opened.press("Start again")
-    opened.verdict()
-    yield opened
-    assert opened.errors == []
-    assert "Traceback" not in server[2].read_text()
+def ui(browser, server):
+    """A tab of the test's own, so that no redraw is still on its way from the test before.
+
+    No test may leave an error in the browser or in the server, or ask another host for anything.
+    """
+    _, address, log = server
+    tab = Driver(browser, address)
+    tab.verdict()
+    yield tab
+    tab.page.close()
+    assert tab.errors == []
+    assert "Traceback" not in log.read_text()
+    asked = {urlsplit(url).netloc for url in tab.requests if not url.startswith(("data:", "blob:"))}
+    assert asked == {urlsplit(address).netloc}
 
 
 def design(x, basis="gaussian", count=9, width=0.1):
@@ -102,6 +107,7 @@ def test_it_fits_one_screen_with_the_most_checks_on_show(ui, size):
     ui.press("Unknown noise")
     ui.choose("mistake", "diagonal-only")
     ui.wait_for_text("note", "Likely mistake")
+    ui.verdict()
     ui.page.set_viewport_size({"width": size[0], "height": size[1]})
     fits = "([w, h]) => (e => e.scrollWidth <= w && e.scrollHeight <= h)(document.documentElement)"
     assert ui.page.evaluate(fits, size)
@@ -109,7 +115,6 @@ def test_it_fits_one_screen_with_the_most_checks_on_show(ui, size):
     assert box["y"] + box["height"] <= size[1]
     cut_short = "lines => lines.filter(e => e.scrollWidth > e.clientWidth).map(e => e.innerText)"
     assert ui.page.locator(".line").evaluate_all(cut_short) == []
-    ui.page.set_viewport_size({"width": 1366, "height": 650})
 
 
 def test_a_point_is_added_dragged_and_deleted_on_axes_that_hold_still(ui):
@@ -170,6 +175,19 @@ def test_each_slider_and_basis_moves_the_curve(ui):
         assert_shows_the_books_formula(ui, basis=basis, **now)
     assert ui.verdict() == "Agree"
     assert ui.get("width", "disabled")
+
+
+def test_start_again_brings_back_the_points_and_the_controls(ui):
+    opening = points(ui)
+    with ui.changing():
+        ui.slide("alpha", 0.5)
+    with ui.changing():
+        ui.press("Clear all")
+    with ui.changing():
+        ui.press("Start again")
+    assert np.array_equal(points(ui), opening)
+    assert 10 ** ui.get("alpha", "value") == pytest.approx(2.0)
+    assert_shows_the_books_formula(ui)
 
 
 def test_unknown_noise_is_sampled_too(ui):
@@ -286,10 +304,8 @@ def test_slow_samplers_answer_and_never_hold_up_the_page(ui, server):
     assert ui.verdict() == "Agree"
 
 
-def test_only_its_own_origin_is_served_and_nothing_else_is_asked_for(ui, server):
+def test_only_its_own_origin_is_served(server):
     own = urlsplit(server[1]).netloc
-    asked = {urlsplit(url).netloc for url in ui.requests if not url.startswith(("data:", "blob:"))}
-    assert asked == {own}
 
     def status(path, **headers):
         connection = http.client.HTTPConnection(own)
@@ -317,9 +333,9 @@ def test_ctrl_c_ends_the_server_and_its_samplers(tmp_path):
         assert process.returncode == 130
 
 
-def test_a_tab_says_so_when_its_server_has_stopped(opened):
+def test_a_tab_says_so_when_its_server_has_stopped(browser):
     with serving() as (_, address):
-        tab = Driver(opened.page.context.browser, address)
+        tab = Driver(browser, address)
         assert not tab.page.is_visible("#disconnected")
     tab.page.wait_for_selector("#disconnected", state="visible")
     tab.page.close()
