@@ -144,6 +144,7 @@ class Page:
             if closed_form:
                 self._ask(settings)
         self.controls.relabel(settings, self.pair)
+        drawing.name_weights(self.plots, self.pair)
         self._caption()
         if closed_form:
             drawing.draw_ellipses(self.plots, closed_form, self.pair)

@@ -238,6 +238,10 @@ def draw_ellipses(plots: Plots, closed_form: ClosedForm, pair: tuple[int, int]) 
     plots["pair"].x_range.update(start=left, end=right)
     plots["pair"].y_range.update(start=bottom, end=top)
     plots["trace"].y_range.update(start=left, end=right)
+
+
+def name_weights(plots: Plots, pair: tuple[int, int]) -> None:
+    """The axis labels of the pair plot and of the trace."""
     plots["pair"].xaxis.axis_label = plots["trace"].yaxis.axis_label = weight_name(pair[0])
     plots["pair"].yaxis.axis_label = weight_name(pair[1])
 

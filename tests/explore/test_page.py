@@ -68,6 +68,18 @@ def test_a_result_for_older_settings_is_dropped():
     assert "the new answer" in banner(settle(page))
 
 
+def test_the_verdict_is_the_last_thing_that_a_result_changes():
+    page = opened(replace(SINE, draws=100))
+    (job,) = page.workers.jobs
+    job.deliver(job.settings, sample(job.settings))
+    changed = []
+    page.document.on_change(lambda event: changed.append(getattr(event, "model", None)))
+    settle(page)
+    names = [model.name for model in changed if model]
+    assert "sampled" in names
+    assert names[-1] == "verdict"
+
+
 def test_a_result_for_a_closed_tab_is_dropped():
     page = opened(SINE)
     page.document.callbacks.destroy()
@@ -102,6 +114,14 @@ def test_no_end_of_any_slider_breaks_the_page(rng):
             for axis in (plot.x_range, plot.y_range):
                 assert -np.inf < axis.start < axis.end < np.inf, page.settings
         most_probable(page.settings)
+
+
+def test_the_axes_name_the_chosen_weights_even_where_there_is_no_answer():
+    page = opened(SINE)  # on w_3 and w_4, which a count of 2 does not have
+    page.change(replace(SINE, points=((0.5, 1.0),), count=2, width=0.01))
+    assert "No answer" in banner(settle(page))
+    axes = [*page.plots["pair"].xaxis, *page.plots["pair"].yaxis, *page.plots["trace"].yaxis]
+    assert [axis.axis_label for axis in axes] == ["w\u2080", "w\u2081", "w\u2080"]
 
 
 def test_a_basis_that_misses_the_data_is_explained_and_mended():
