@@ -5,7 +5,9 @@ from collections.abc import Callable
 from typing import Any
 
 from bokeh import events
-from bokeh.models import Button, CustomJSTickFormatter, RadioButtonGroup, Select, Slider
+from bokeh.core.properties import AnyRef, Int, List
+from bokeh.model import DataModel
+from bokeh.models import Button, CustomJS, CustomJSTickFormatter, RadioButtonGroup, Select, Slider
 
 from analytic import InputError
 from compare.explore.pacing import Pacer
@@ -54,24 +56,51 @@ LOOK = f"""
 .noUi-connect {{ background: #777 !important; }}
 .noUi-target.noUi-horizontal {{ margin: 0.35em 0.5em; width: auto; }}
 """
+MOVE = """
+while (cb_obj.made < cb_obj.moves.length) {
+    const [name, attribute, position] = cb_obj.moves[cb_obj.made++]
+    widgets[name][attribute] = position
+}
+"""
+MENUS = ("across", "up")  # of the two weights on show
+
+
+class Wanted(DataModel):
+    """The moves that the server has asked for, and how many of them the browser has made.
+
+    Only the browser moves a control. If both did, their messages could cross, and each would be
+    left with the other's value.
+    """
+
+    moves: Any = List(AnyRef)
+    made: Any = Int(0)
 
 
 class Controls:
-    """The widgets, by name. `change(name, value)` hears of each move that the user makes."""
+    """The widgets, by name. `change(name, value)` hears of each move that the browser makes."""
 
-    def __init__(self, start: Settings, labels: Labels, change: Callable[[str, Any], None]) -> None:
-        self._change, self._showing = change, False
+    def __init__(
+        self,
+        start: Settings,
+        pair: tuple[int, int],
+        labels: Labels,
+        change: Callable[[str, Any], None],
+    ) -> None:
+        self._change = change
         self.widgets: dict[str, Any] = {}
         for name, choices in CHOICES.items():
-            self._add(name, RadioButtonGroup(labels=list(choices.values())), "active")
+            buttons = RadioButtonGroup(labels=list(choices.values()), active=_position(name, start))
+            self._add(name, buttons)
         for name in TITLES:
-            self._add(name, _slider(name, start), "value")
+            self._add(name, _slider(name, start))
         if labels != Labels():
             self["width"].title += " in days" if labels.dates[0] else ", in units of x"
         mistakes = [("", "No mistake"), *((name, name) for name in MISTAKES)]
-        self._add("mistake", Select(options=mistakes), "value")
-        for name in ("across", "up"):
-            self._add(name, Select(), "value")
+        self._add("mistake", Select(options=mistakes, value=start.mistake))
+        for name, j in zip(MENUS, pair, strict=True):
+            self._add(name, Select(value=str(j)))
+        self.wanted = Wanted(name="wanted")
+        self.wanted.js_on_change("moves", CustomJS(args={"widgets": dict(self.widgets)}, code=MOVE))
         for name, label in BUTTONS.items():
             self.widgets[name] = Button(label=label)
         for name, widget in self.widgets.items():
@@ -80,16 +109,15 @@ class Controls:
     def __getitem__(self, name: str) -> Any:
         return self.widgets[name]
 
-    def show(self, settings: Settings) -> None:
-        """Move every control to these settings, as if by nobody."""
-        self._showing = True
-        for name, labels in CHOICES.items():
-            self[name].active = list(labels).index(getattr(settings, name))
-        for name in TITLES:
-            value = getattr(settings, name)
-            self[name].value = math.log10(value) if name in LOGARITHMIC else value
-        self["mistake"].value = settings.mistake
-        self._showing = False
+    def move(self, old: Settings, new: Settings) -> None:
+        """Have the browser move the controls whose settings differ, and leave the others alone."""
+        names = (*CHOICES, *TITLES, "mistake")
+        changed = [name for name in names if getattr(old, name) != getattr(new, name)]
+        self._ask({name: _position(name, new) for name in changed})
+
+    def shows(self, name: str, settings: Settings) -> bool:
+        """Whether this control stands where the settings would put it."""
+        return bool(getattr(self[name], _attribute(name)) == _position(name, settings))
 
     def relabel(self, settings: Settings, pair: tuple[int, int]) -> None:
         """Bring the controls that depend on other settings up to date."""
@@ -97,11 +125,10 @@ class Controls:
         degree = f" (degree {settings.count - 1})" if settings.basis == "polynomial" else ""
         self["count"].title = TITLES["count"] + degree
         self["beta"].title = TITLES["beta"] if settings.known_noise else "Prior mean of \u03b2"
-        self._showing = True
-        weights = [(str(j), weight_name(j)) for j in range(settings.count)]
-        for name, j in zip(("across", "up"), pair, strict=True):
-            self[name].update(options=weights, value=str(j))
-        self._showing = False
+        for name in MENUS:
+            self[name].options = [(str(j), weight_name(j)) for j in range(settings.count)]
+        chosen = dict(zip(MENUS, map(str, pair), strict=True))
+        self._ask({name: j for name, j in chosen.items() if self[name].value != j})
 
     def axis_title(self, name: str) -> str:
         """What to call an axis along this slider."""
@@ -109,13 +136,27 @@ class Controls:
             return "Count M (degree + 1)"
         return str(self[name].title)
 
-    def _add(self, name: str, widget: Any, attribute: str) -> None:
-        def moved(_attribute: str, _old: Any, position: Any) -> None:
-            if not self._showing:
-                self._change(name, _meaning(name, position))
+    def _add(self, name: str, widget: Any) -> None:
+        def moved(_name: str, _old: Any, position: Any) -> None:
+            self._change(name, _meaning(name, position))
 
-        widget.on_change(attribute, moved)
+        widget.on_change(_attribute(name), moved)
         self.widgets[name] = widget
+
+    def _ask(self, positions: dict[str, Any]) -> None:
+        moves = [[name, _attribute(name), position] for name, position in positions.items()]
+        self.wanted.moves = [*self.wanted.moves, *moves]
+
+
+def _attribute(name: str) -> str:
+    return "active" if name in CHOICES else "value"
+
+
+def _position(name: str, settings: Settings) -> Any:
+    value = getattr(settings, name)
+    if name in CHOICES:
+        return list(CHOICES[name]).index(value)
+    return math.log10(value) if name in LOGARITHMIC else value
 
 
 def _meaning(name: str, position: Any) -> Any:
@@ -123,7 +164,7 @@ def _meaning(name: str, position: Any) -> Any:
         return list(CHOICES[name])[position]
     if name in LOGARITHMIC:
         return 10.0**position
-    if name in ("count", "draws", "across", "up"):
+    if name in ("count", "draws", *MENUS):
         return round(float(position))
     return position
 
@@ -143,7 +184,7 @@ def _slider(name: str, start: Settings) -> Slider:
         title=TITLES[name],
         start=low,
         end=high,
-        value=low,
+        value=_position(name, start),
         step=step,
         format=formatter,
         tooltips=False,

@@ -14,7 +14,7 @@ from analytic import InputError
 from compare.checks.bands import LEVEL
 from compare.explore import plots as drawing
 from compare.explore.closed_form import ClosedForm, most_probable, solve
-from compare.explore.controls import SAMPLERS, TITLES, Controls, Player, Pointer
+from compare.explore.controls import MENUS, SAMPLERS, TITLES, Controls, Player, Pointer
 from compare.explore.jobs import Job, Workers
 from compare.explore.pacing import Pacer
 from compare.explore.plots import ELLIPSES, Plots
@@ -38,14 +38,14 @@ class Page:
         self.settings = start
         self.closed_form: ClosedForm | None = None  # of the settings that are on the screen
         self.sampled: Sampled | None = None
-        self.pair = (start.count // 2 - 1, start.count // 2)
+        self._chosen_pair = (start.count // 2 - 1, start.count // 2)
         self.along = "alpha"  # the slider that the evidence is plotted against
         self.remark = ""
         self._unasked = False  # whether the closed form still waits to be sent to a sampler
         self._first_run = True
 
         self.plots, self.texts = Plots(start.frame, labels), Texts()
-        self.controls = Controls(start, labels, self._control_moved)
+        self.controls = Controls(start, self.pair, labels, self._control_moved)
         self.pacer = Pacer(document, self._draw_overlay, self._draw_the_rest)
         self.player = Player(self.pacer, self.controls, self._draw_chain)
         self.pointer = Pointer(self.plots["overlay"], lambda: self.settings, self.change)
@@ -53,7 +53,6 @@ class Page:
         self.controls["restore"].on_click(lambda: self._jump(start))
         self.controls["maximise"].on_click(self._maximise)
         self.controls["redraw"].on_click(self._redraw)
-        self.controls.show(start)
         self._draw_overlay()
         self._draw_the_rest()
 
@@ -64,8 +63,19 @@ class Page:
         document.template = files(__package__).joinpath("page.html").read_text(encoding="utf-8")
         roots = self.plots.figures | self.controls.widgets | self.texts.blocks
         with document.models.freeze():  # else each root has Bokeh walk through all the others
-            for model in (*roots.values(), self.pacer.frames):
+            for model in (*roots.values(), self.pacer.frames, self.controls.wanted):
                 document.add_root(model)
+
+    @property
+    def on_screen(self) -> Settings:
+        """The settings that are drawn, which may be a move behind `settings`."""
+        return self.closed_form.settings if self.closed_form else self.settings
+
+    @property
+    def pair(self) -> tuple[int, int]:
+        """The two weights on show: those chosen, or the last two if the basis has too few."""
+        count = self.on_screen.count
+        return self._chosen_pair if max(self._chosen_pair) < count else (count - 2, count - 1)
 
     def withdraw_when_closed(self) -> None:
         """Bokeh keeps a closed tab's session for half a minute, which would hold up the others."""
@@ -86,8 +96,10 @@ class Page:
         self.pacer.moved()
 
     def _control_moved(self, name: str, value: Any) -> None:
-        if name in ("across", "up"):
+        if name in MENUS:
             self._choose_weight(name, value)
+            return
+        if self.controls.shows(name, self.settings):  # the browser has followed a jump
             return
         if name in TITLES and name != "draws":
             self.along = name
@@ -96,14 +108,16 @@ class Page:
     def _choose_weight(self, name: str, j: int) -> None:
         """Choosing the weight that the other axis shows swaps the two."""
         across, up = self.pair
+        if j == self.pair[MENUS.index(name)]:  # the browser has followed a swap, or a lower count
+            return
         if name == "across":
-            self.pair = (j, across if j == up else up)
+            self._chosen_pair = (j, across if j == up else up)
         else:
-            self.pair = (up if j == across else across, j)
+            self._chosen_pair = (up if j == across else across, j)
         self.change(self.settings)
 
     def _jump(self, settings: Settings, remark: str = "") -> None:
-        self.controls.show(settings)
+        self.controls.move(self.settings, settings)
         self.change(settings, remark)
 
     def _maximise(self) -> None:
@@ -133,10 +147,7 @@ class Page:
         drawing.draw_bands(self.plots, self.closed_form)
 
     def _draw_the_rest(self) -> None:
-        closed_form = self.closed_form
-        settings = closed_form.settings if closed_form else self.settings
-        if max(self.pair) >= settings.count:
-            self.pair = (settings.count - 2, settings.count - 1)
+        closed_form, settings = self.closed_form, self.on_screen
         if self._unasked:
             self._unasked = False
             self.plots.empty(*drawing.SAMPLED_CHAIN)

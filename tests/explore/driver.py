@@ -50,6 +50,8 @@ class Driver:
         return np.array(self.page.evaluate(script, [source, column]))
 
     def get(self, name, path):
+        """A control's state, once the browser has made the moves that the server asked of it."""
+        self.page.wait_for_function(f"(w => w.made == w.moves.length)(({MODEL})('wanted'))")
         return self.page.evaluate(f"name => ({MODEL})(name).{path}", name)
 
     def text(self, name):

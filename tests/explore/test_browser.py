@@ -15,7 +15,7 @@ from playwright.sync_api import sync_playwright
 from scipy.stats import multivariate_normal, norm
 
 from tests.conftest import SEED
-from tests.explore.driver import CHROMIUM, FLAGS, Driver, serving
+from tests.explore.driver import CHROMIUM, FLAGS, MODEL, Driver, serving
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no chromium on PATH")
 
@@ -182,12 +182,29 @@ def test_start_again_brings_back_the_points_and_the_controls(ui):
     with ui.changing():
         ui.slide("alpha", 0.5)
     with ui.changing():
+        ui.press("Sigmoid")
+    with ui.changing():
+        ui.choose("mistake", "diagonal-only")
+    with ui.changing():
         ui.press("Clear all")
     with ui.changing():
         ui.press("Start again")
+    assert ui.verdict() == "Agree"
     assert np.array_equal(points(ui), opening)
     assert 10 ** ui.get("alpha", "value") == pytest.approx(2.0)
+    assert (ui.get("basis", "active"), ui.get("mistake", "value")) == (0, "")
     assert_shows_the_books_formula(ui)
+
+
+def test_a_move_that_crosses_the_servers_own_leaves_slider_and_curve_in_step(ui):
+    with ui.changing():
+        ui.slide("alpha", 0.5)
+    both_at_once = f"button => {{ button.click(); ({MODEL})('alpha').value = 2 }}"
+    ui.page.get_by_role("button", name="Start again").evaluate(both_at_once)
+    ui.page.wait_for_function(f"({MODEL})('alpha').value != 2")
+    ui.press("Clear all")  # answered only after everything that went before it
+    ui.wait_for_text("curves_title", "Prior curves")
+    assert_shows_the_books_formula(ui, alpha=10 ** ui.get("alpha", "value"))
 
 
 def test_unknown_noise_is_sampled_too(ui):
@@ -263,6 +280,13 @@ def test_the_draws_and_the_pair_of_weights_can_be_chosen(ui):
     ui.slide("draws", 0.003)
     ui.wait_for_text("progress", "100 of 100")
     assert ui.verdict() == "Inconclusive"
+
+
+def test_the_menus_follow_a_count_that_lacks_the_chosen_weights(ui):
+    with ui.changing("ellipses"):
+        ui.slide("count", 0.003)
+    assert (ui.get("across", "value"), ui.get("up", "value")) == ("0", "1")
+    assert ui.page.locator("#up option:checked").inner_text() == "w\u2081"
 
 
 def test_a_planted_mistake_is_caught_and_named(ui):

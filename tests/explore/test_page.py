@@ -80,6 +80,15 @@ def test_the_verdict_is_the_last_thing_that_a_result_changes():
     assert names[-1] == "verdict"
 
 
+def test_a_weight_from_a_menu_that_is_out_of_date_does_not_hold_up_the_verdict():
+    page = opened(replace(SINE, count=4, draws=100))
+    (job,) = page.workers.jobs
+    job.deliver(job.settings, sample(job.settings))
+    page.controls["up"].value = "21"
+    assert "Inconclusive" in banner(settle(page))  # as 200 draws always are
+    assert page.pair == (2, 3)
+
+
 def test_a_result_for_a_closed_tab_is_dropped():
     page = opened(SINE)
     page.document.callbacks.destroy()
